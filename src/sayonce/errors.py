@@ -1,0 +1,25 @@
+"""Failures that a user can act on. Each message names the cause and the cure."""
+
+
+class SayonceError(Exception):
+    """Shown to the user as it is, with no traceback."""
+
+    http_status = 400
+
+
+class NotFoundError(SayonceError):
+    http_status = 404
+
+
+class NotAllowedError(SayonceError):
+    http_status = 403
+
+
+class TooLargeError(SayonceError):
+    http_status = 413
+
+
+class UnavailableError(SayonceError):
+    """The daemon, the store or a remote server cannot answer now."""
+
+    http_status = 503

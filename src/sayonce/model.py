@@ -1,0 +1,340 @@
+"""The records that every layer shares. Times are seconds since the epoch, and ISO 8601 in JSON."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Any
+
+Json = dict[str, Any]
+DAY = 86_400.0
+
+
+class Kind(StrEnum):
+    RULE = "rule"
+    FEEDBACK = "feedback"
+    DECISION = "decision"
+    SECURITY = "security"
+    SKILL = "skill"
+    PROMPT = "prompt"
+    OBSERVATION = "observation"
+    FIX = "fix"
+    COMMIT = "commit"
+    SESSION_SUMMARY = "session_summary"
+    NOTE = "note"
+
+
+STANDING = (Kind.RULE, Kind.FEEDBACK, Kind.DECISION, Kind.SECURITY, Kind.SKILL)
+EPISODIC = tuple(kind for kind in Kind if kind not in STANDING)
+
+
+class Origin(StrEnum):
+    USER = "user"
+    AGENT = "agent"
+    TOOL = "tool"
+    GIT = "git"
+    IMPORT = "import"
+    TEAM = "team"
+
+
+class Status(StrEnum):
+    ACTIVE = "active"
+    CANDIDATE = "candidate"
+    SUPERSEDED = "superseded"
+    QUARANTINED = "quarantined"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Memory:
+    """What is searched and shown. Until it is stored, its `id` is 0."""
+
+    text: str
+    id: int = 0
+    uid: str = ""
+    kind: Kind = Kind.NOTE
+    origin: Origin = Origin.USER
+    status: Status = Status.ACTIVE
+    title: str = ""
+    tags: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # Relative to the project's root.
+    project: str | None = None  # The name, filled in on reading; only `project_id` is stored.
+    project_id: str | None = None  # None for the user's global memories.
+    session: str | None = None
+    agent: str | None = None
+    author: str | None = None
+    ref: str | None = None
+    sources: tuple[int, ...] = ()  # Event ids.
+    time: float = 0.0  # When it was said or happened.
+    valid_until: float | None = None
+    recorded_at: float = 0.0
+    retired_at: float | None = None
+    replaces: tuple[str, ...] = ()  # Uids.
+    pinned: bool = False
+    enforced: bool = False
+    repeats: int = 0  # Times it was said again, after the first.
+    repeated_at: float | None = None
+    used_at: float | None = None
+    stale: str | None = None
+    importance: float = 0.0
+    details: Json = field(default_factory=dict)  # Extras of its kind, such as a correction's `tried`.
+    score: float | None = None
+
+    @property
+    def standing(self) -> bool:
+        return self.kind in STANDING
+
+    @property
+    def last_said(self) -> float:
+        return max(self.time, self.repeated_at or 0.0)
+
+    @property
+    def full_text(self) -> str:
+        """The text, under its title where that adds something."""
+        repeated = self.text.startswith(self.title.rstrip("…"))
+        return self.text if repeated else f"{self.title}\n{self.text}"
+
+    def to_json(self) -> Json:
+        row = {name: getattr(self, name) for name in _JSON_ORDER}
+        row |= {name: iso(row[name]) for name in TIME_FIELDS if row[name] is not None}
+        row |= {name: list(row[name]) for name in LIST_FIELDS}
+        if self.score is None:
+            del row["score"]
+        return row
+
+    @classmethod
+    def from_json(cls, row: Mapping[str, Any]) -> Memory:
+        """Read what `to_json` wrote. Keys from a later version are ignored."""
+        known = {name: row[name] for name in _JSON_ORDER if row.get(name) is not None}
+        known |= {name: datetime.fromisoformat(known[name]).timestamp() for name in TIME_FIELDS & set(known)}
+        known |= {name: tuple(known[name]) for name in LIST_FIELDS & set(known)}
+        for name, enum in (("kind", Kind), ("origin", Origin), ("status", Status)):
+            if name in known:
+                known[name] = enum(known[name])
+        return cls(**known)
+
+
+TIME_FIELDS = frozenset({"time", "valid_until", "recorded_at", "retired_at", "repeated_at", "used_at"})
+LIST_FIELDS = frozenset({"tags", "files", "sources", "replaces"})
+_JSON_ORDER = tuple(dict.fromkeys(["id", "uid", "kind", "title", *(f.name for f in fields(Memory))]))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filter:
+    """Which memories a listing or a search may return. An empty tuple sets no condition."""
+
+    projects: tuple[str | None, ...] = ()  # Project ids; None stands for the global memories.
+    kinds: tuple[Kind, ...] = ()
+    statuses: tuple[Status, ...] = (Status.ACTIVE,)
+    origins: tuple[Origin, ...] = ()
+    tag: str | None = None
+    file: str | None = None  # That file, or anything in that folder.
+    agent: str | None = None
+    session: str | None = None
+    since: float | None = None
+    until: float | None = None
+    as_of: float | None = None  # What held at that time, even if it was replaced later.
+
+
+class Action(StrEnum):
+    """What a tool call did, whatever its agent calls the tool."""
+
+    READ = "read"
+    SEARCH = "search"
+    EDIT = "edit"
+    RUN = "run"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolCall:
+    name: str
+    action: Action = Action.OTHER
+    call_id: str = ""  # The agent's own id, where it has one.
+    command: str = ""  # The shell command, the search pattern, or a short form of other input.
+    files: tuple[str, ...] = ()  # As the agent gave them; ingest makes them relative to the root.
+    diff: str = ""  # For an edit: lines that start with "+", "-", " " or "@@".
+    created: bool = False  # The edit made a new file.
+    exit_code: int | None = None
+    failed: bool | None = None  # None where the agent does not say.
+    rejected: bool = False  # The user refused the call.
+
+
+class EventKind(StrEnum):
+    PROMPT = "prompt"  # A human's words, and nothing else.
+    TOOL = "tool"  # A finished call; `text` is its output.
+    REPLY = "reply"  # The agent's final message of a turn.
+    INTERRUPT = "interrupt"
+    START = "start"
+    COMPACT = "compact"
+    END = "end"
+    COMMIT = "commit"
+    FILE = "file"
+
+
+class Channel(StrEnum):
+    HOOK = "hook"
+    TRANSCRIPT = "transcript"
+    GIT = "git"
+    FILES = "files"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    """One fact as captured. Until it is stored, its `id` is 0.
+
+    `key` is the same each time one channel reports this fact, so a replay is stored once. Across
+    channels, ingest pairs events of one session by their call id, or else by their command or text.
+    """
+
+    key: str
+    kind: EventKind
+    channel: Channel
+    time: float
+    text: str = ""
+    agent: str | None = None
+    session: str | None = None
+    cwd: str = ""  # Ingest finds the project from this, unless `project_id` is set.
+    tool: ToolCall | None = None
+    branch: str = ""
+    subagent: str = ""  # Its id, if a subagent of `session` did this.
+    headless: bool = False  # A script may have sent the prompt.
+    past: bool = False  # Read from history that predates sayonce.
+    details: Json = field(default_factory=dict)
+    id: int = 0
+    project_id: str | None = None
+
+
+class Moment(StrEnum):
+    """The points in a conversation at which an agent can be told something."""
+
+    START = "start"
+    RESUME = "resume"
+    AFTER_COMPACTION = "after_compaction"
+    SUBAGENT_START = "subagent_start"
+    PROMPT = "prompt"
+    BEFORE_TOOL = "before_tool"
+    AFTER_TOOL = "after_tool"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HookCall:
+    """One hook payload, in our terms."""
+
+    agent: str
+    session: str
+    cwd: str
+    events: tuple[Event, ...] = ()
+    moment: Moment | None = None  # None where nothing we say would reach the model.
+    tool: ToolCall | None = None  # The call about to run, or just run.
+    subagent: str = ""
+    can_remind: bool = True  # False where a BEFORE_TOOL answer can only deny; AFTER_TOOL then reminds.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """What a hook hands back. Each part may be empty."""
+
+    context: str = ""  # For the model.
+    notice: str = ""  # One line for the user.
+    denial: str = ""  # The reason to refuse a tool call.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Project:
+    id: str
+    name: str
+    root: str | None = None  # Where it was last seen; None if it came only by import.
+    parent_id: str | None = None  # A submodule also reads its parent's memories.
+    excluded: bool = False
+    used_at: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Session:
+    agent: str
+    name: str  # The agent's own id.
+    project_id: str | None
+    started_at: float
+    last_at: float
+    branch: str = ""
+
+
+class ReviewKind(StrEnum):
+    CANDIDATE = "candidate"
+    QUARANTINED = "quarantined"
+    CONFLICT = "conflict"  # With `other_id`, the older memory.
+    PROPOSAL = "proposal"  # An agent wants to replace the memory by `other_id`, or to retire it.
+    STALE = "stale"
+    REPEATED = "repeated"  # Still being corrected, although it was delivered.
+    UNUSED = "unused"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Review:
+    """A question about a memory that only a person can settle."""
+
+    kind: ReviewKind
+    memory_id: int
+    other_id: int | None = None
+    evidence: str = ""
+    raised_at: float = 0.0
+    settled_at: float | None = None
+    action: str | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delivery:
+    """A memory put in front of an agent."""
+
+    memory_id: int
+    project_id: str | None
+    session: str
+    time: float
+    reason: str  # briefing, prompt, cue, denial, fix, news, question or fetch.
+    tokens: int
+    trigger: str = ""  # The command or file that called it up.
+    outcome: str | None = None
+    id: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Tombstone:
+    """Keeps a rescan or a sync from bringing a forgotten memory back. Holds no text."""
+
+    uid: str
+    project_id: str | None
+    text_digest: str
+    ref_digest: str | None
+    time: float
+
+
+def iso(time: float) -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
+
+
+def digest(*parts: object) -> str:
+    joined = "\0".join(map(str, parts)).encode("utf-8", "replace")
+    return hashlib.blake2b(joined, digest_size=16).hexdigest()
+
+
+def text_digest(text: str) -> str:
+    """The same for texts that differ only in letter case, spacing or closing punctuation."""
+    return digest(" ".join(text.casefold().split()).rstrip(".!。"))
+
+
+def tokens(text: str) -> int:
+    """An estimate that needs no tokenizer: four bytes a token."""
+    return (len(text.encode("utf-8", "replace")) + 3) // 4
+
+
+def one_line(text: str, limit: int) -> str:
+    """The text on one line, cut at a word if it is longer than `limit` characters."""
+    line = " ".join(text[: limit * 4].split())
+    if len(line) <= limit:
+        return line
+    return re.sub(r" \S{0,20}$", "", line[: limit - 1]).rstrip(" ,;:") + "…"
