@@ -1,0 +1,206 @@
+"""Embed text in this process with a sentence model in ONNX form.
+
+A cached model is found without the network and without importing the hub's client, which would stay
+in memory for as long as the daemon runs.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayonce.embed.base import Vectors
+from sayonce.errors import UnavailableError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_MAX_TOKENS = 256
+_MAX_CHARACTERS = 16 * _MAX_TOKENS  # Bounds the tokenizer's work on a huge text.
+_BATCH_TOKENS = 384  # On one thread, larger batches are no faster and only cost memory.
+_INNER_LAYERS = tuple(f"/encoder/layer.{layer}/output/LayerNorm/Add_1_output_0" for layer in range(5))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    """One text as the model saw it, token by token."""
+
+    ids: list[int]
+    layers: list[Vectors]  # Lowest first, one row a token. Only the default model shows its inner layers.
+
+
+class OnnxEmbedder:
+    """The mean of a model's token states. `model` is a name on the Hugging Face hub, or a folder."""
+
+    def __init__(self, model: str = DEFAULT_MODEL, *, download: bool = True) -> None:
+        # Both libraries read these when they are imported; their own switches come too late.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        try:
+            import onnxruntime
+            import tokenizers
+        except ImportError as error:
+            raise UnavailableError(
+                f"The model {model} cannot run, because a library is missing ({error}). "
+                "Install onnxruntime and tokenizers beside sayonce, or choose another embedder.provider."
+            ) from error
+        self._name = model
+        graph, tokenizer = _find(model, download)
+        try:
+            self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer).compile()
+            self._session = _open(onnxruntime, graph, _INNER_LAYERS if model == DEFAULT_MODEL else ())
+        except Exception as error:  # Neither library has a common base for its errors.
+            raise UnavailableError(
+                f"The model in {tokenizer.parent} could not be loaded ({error}). "
+                "Delete a damaged download so that it is fetched again, or choose another embedder.model."
+            ) from error
+        self._truncation = tokenizers.Truncation(_MAX_TOKENS)
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        outputs = [node.name for node in self._session.get_outputs()]
+        self._inner = [name for name in outputs if name in _INNER_LAYERS]
+        # A model that brings its own pooling knows better than the mean.
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """A quantised model scales each batch as a whole, so a vector varies slightly with its company."""
+        encoded = [self.token_ids(text) for text in texts or [""]]
+        rows: dict[int, Vectors] = {}
+        for batch in _batches([len(ids) for ids in encoded]):
+            [states], mask = self._run([encoded[index] for index in batch], [self._output])
+            if states.ndim == 3:
+                states = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
+            rows.update(zip(batch, states, strict=True))
+        vectors = np.stack([rows[index] for index in range(len(encoded))]).astype(np.float32, copy=False)
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return vectors[: len(texts)]
+
+    def read(self, text: str) -> Reading:
+        """Every token's state in each layer. The text runs alone, so the result depends on nothing else."""
+        ids = self.token_ids(text)
+        layers, _ = self._run([ids], [*self._inner, self._output])
+        return Reading(ids=ids, layers=[layer[0] for layer in layers])
+
+    def token_ids(self, text: str) -> list[int]:
+        # A lone surrogate, which JSON can carry, is not text to the tokenizer.
+        valid = text[:_MAX_CHARACTERS].encode("utf-8", "replace").decode()
+        return list(self._tokenizer.encode(valid, padding=None, truncation=self._truncation).ids)
+
+    def _run(self, rows: list[list[int]], outputs: list[str]) -> tuple[list[Vectors], NDArray[np.int64]]:
+        ids = np.zeros((len(rows), max(map(len, rows))), np.int64)
+        mask = np.zeros_like(ids)
+        for index, row in enumerate(rows):
+            ids[index, : len(row)] = row
+            mask[index, : len(row)] = 1
+        known = {"input_ids": ids, "attention_mask": mask}
+        feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
+        return self._session.run(outputs, feed), mask
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    """Indexes in groups of like length, so that little work goes to padding."""
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[index] > _BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(index)
+    yield batch
+
+
+def _open(onnxruntime: Any, graph: Path, also: Sequence[str]) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # It keeps a plan for every shape of batch.
+    options.log_severity_level = 4  # Failures arrive as exceptions.
+    source = _with_outputs(graph.read_bytes(), also) if also else str(graph)
+    session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    # The wrapper keeps the whole file only to retry on another provider, and there is none.
+    session.disable_fallback()
+    session._model_bytes = None
+    return session
+
+
+def _with_outputs(model: bytes, names: Sequence[str]) -> bytes:
+    """Joined protobuf messages merge, so appending `graph { output { name } }` exposes an inner value."""
+    graph, output, name = 7, 12, 1  # Field numbers in onnx.proto.
+    present = [value.encode() for value in names if value.encode() in model]
+    return model + b"".join(_field(graph, _field(output, _field(name, value))) for value in present)
+
+
+def _field(number: int, payload: bytes) -> bytes:
+    """A length-delimited protobuf field, for payloads under 128 bytes."""
+    return bytes([number << 3 | 2, len(payload)]) + payload
+
+
+def _find(model: str, download: bool) -> tuple[Path, Path]:
+    """The model's graph and its tokenizer."""
+    folder = Path(model).expanduser()
+    if folder.is_dir() or folder.is_absolute():
+        if files := _files_in(folder):
+            return files
+        raise UnavailableError(
+            f"{folder} does not hold {_TOKENIZER} and one of {', '.join(_GRAPHS)}. "
+            "Point embedder.model at a folder that does."
+        )
+    if files := _cached(model):
+        return files
+    if not download:
+        raise UnavailableError(
+            f"The model {model} is not in {_hub_cache()}, and downloading is off. "
+            "Allow the download, or point embedder.model at a folder that holds the model."
+        )
+    return _download(model)
+
+
+def _files_in(folder: Path) -> tuple[Path, Path] | None:
+    graph = next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
+    return (graph, folder / _TOKENIZER) if graph and (folder / _TOKENIZER).is_file() else None
+
+
+def _hub_cache() -> Path:
+    env = os.environ.get
+    home = env("HF_HOME") or Path(env("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    return Path(env("HF_HUB_CACHE") or env("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")).expanduser()
+
+
+def _cached(model: str) -> tuple[Path, Path] | None:
+    repository = _hub_cache() / f"models--{model.replace('/', '--')}"
+    try:
+        return _files_in(repository / "snapshots" / (repository / "refs" / "main").read_text().strip())
+    except (OSError, ValueError):
+        return None
+
+
+def _download(model: str) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    def fetch(name: str) -> Path | None:
+        try:
+            return Path(hf_hub_download(model, name, cache_dir=_hub_cache()))
+        except RemoteEntryNotFoundError:
+            return None
+        except Exception as error:  # The hub's, the HTTP client's or the disk's.
+            raise UnavailableError(
+                f"The model {model} could not be downloaded ({' '.join(str(error).split())[:200]}). "
+                "Check the name and the network, or point embedder.model at a folder that holds the model."
+            ) from error
+
+    if (tokenizer := fetch(_TOKENIZER)) and (graph := next(filter(None, map(fetch, _GRAPHS)), None)):
+        return graph, tokenizer
+    raise UnavailableError(
+        f"The model {model} does not offer {_TOKENIZER} and one of {', '.join(_GRAPHS)}. "
+        f"Set embedder.model to one that does, such as {DEFAULT_MODEL}."
+    )
