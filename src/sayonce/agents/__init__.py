@@ -1,0 +1,31 @@
+"""The agents that sayonce knows: one module each, listed here. A cold daemon waits on this import."""
+
+from sayonce.agents import (
+    claude_code,
+    claude_desktop,
+    codex,
+    cursor,
+    gemini,
+    hooks,
+    openclaw,
+    opencode,
+    windsurf,
+)
+from sayonce.agents.base import Agent
+from sayonce.agents.shapes import mapping
+from sayonce.model import Answer, HookCall, Json
+
+AGENTS: dict[str, Agent] = {
+    module.AGENT.name: module.AGENT
+    for module in (claude_code, codex, gemini, cursor, windsurf, opencode, openclaw, claude_desktop)
+}
+
+
+def parse_hook(agent: str, payload: Json, hook_id: str, now: float) -> HookCall | None:
+    """The payload in our terms, or None if it holds nothing for us. No shape of payload raises."""
+    return hooks.parse(AGENTS[agent], mapping(payload), hook_id, now) if agent in AGENTS else None
+
+
+def render_answer(agent: str, payload: Json, answer: Answer) -> str:
+    """Exactly what the hook prints: those parts of the answer that this client takes at this event."""
+    return hooks.render(AGENTS[agent], mapping(payload), answer) if agent in AGENTS else ""

@@ -1,0 +1,74 @@
+"""Claude Code."""
+
+import re
+from dataclasses import replace
+
+from sayonce.agents import diffs, markup
+from sayonce.agents.base import Agent
+from sayonce.agents.shapes import listing, mapping, plain, string
+from sayonce.agents.tools import Result, exited
+from sayonce.model import Action, Json, ToolCall
+
+_ADDITIONS = frozenset(
+    {"system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook"}
+)
+_MACHINE_MESSAGES = re.compile(
+    r"(?:task|bash|agent)-notification|teammate-message|cross-session-message|channel|tick"
+    r"|local-command-\w+|bash-(?:input|stdout|stderr)|session-start-hook"
+)
+_SLASH_COMMAND = re.compile(r"/([\w:.-]+)(?:\s+|$)")
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,9})\n?")
+
+
+def human_words(prompt: str) -> str:
+    words = markup.without(prompt, _ADDITIONS)
+    if _MACHINE_MESSAGES.fullmatch(markup.leading_tag(words)):
+        return ""
+    command = _SLASH_COMMAND.match(words)
+    if not command:
+        return words
+    arguments = words[command.end() :]
+    if command[1] == "sayonce:remember" and arguments:
+        return f"Remember: {arguments}"
+    return words if arguments and not command[1].startswith("sayonce:") else ""
+
+
+def failure(call: ToolCall, error: str) -> Result:
+    error = markup.inside(error, "tool_use_error") or error
+    if code := _EXIT_CODE.match(error):
+        return exited(call, int(code[1])), error[code.end() :]
+    return replace(call, failed=True), error
+
+
+def success(call: ToolCall, response: object, shown: str = "") -> Result:
+    """`response` is the structured result, and `shown` the text that the model got, where known."""
+    details = mapping(response)
+    call = replace(call, failed=False)
+    if call.action is Action.EDIT:
+        diff = diffs.from_hunks(details.get("structuredPatch")) or call.diff
+        return replace(call, diff=diff, created=details.get("type") == "create"), ""
+    if call.action is not Action.RUN:
+        names = "\n".join(map(str, listing(details.get("filenames"))))
+        return call, plain(response) or string(details, "result") or names or shown
+    output = "\n".join(filter(None, (string(details, "stdout"), string(details, "stderr"))))
+    if details.get("backgroundTaskId") or details.get("interrupted"):  # It has not ended by itself.
+        return replace(call, failed=None), output
+    excused = "returnCodeInterpretation" in details  # Such as a grep that found nothing.
+    return (call if excused else exited(call, 0)), (output if details else shown)
+
+
+def _result(call: ToolCall, payload: Json) -> Result:
+    if payload.get("hook_event_name") == "PostToolUseFailure":
+        return failure(call, string(payload, "error"))
+    return success(call, payload.get("tool_response"))
+
+
+def _translate(payload: Json) -> Json:
+    # Cursor runs Claude Code's hooks as well as its own, which already report the same event.
+    from_cursor = "cursor_version" in payload or "CURSOR_VERSION" in listing(payload.get("sayonce_env"))
+    return {} if from_cursor else payload
+
+
+AGENT = Agent(
+    name="claude-code", title="Claude Code", translate=_translate, human_words=human_words, result=_result
+)

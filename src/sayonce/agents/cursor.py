@@ -1,0 +1,55 @@
+"""Cursor, as its documentation describes it."""
+
+import re
+
+from sayonce.agents.base import Agent, present
+from sayonce.agents.shapes import listing, plain, string, unpacked
+from sayonce.model import Answer, Json, Moment
+
+_EVENTS = {
+    "sessionStart": "SessionStart",
+    "beforeSubmitPrompt": "UserPromptSubmit",
+    "preToolUse": "PreToolUse",
+    "postToolUse": "PostToolUse",
+    "postToolUseFailure": "PostToolUseFailure",
+    "afterAgentResponse": "Stop",
+    "stop": "Interrupt",
+    "sessionEnd": "SessionEnd",
+}
+_SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
+
+
+def _translate(payload: Json) -> Json:
+    event = string(payload, "hook_event_name")
+    if event == "stop" and payload.get("status") != "aborted":
+        return {}
+    root = next((root for root in listing(payload.get("workspace_roots")) if isinstance(root, str)), "")
+    output = unpacked(payload.get("tool_output"))
+    streams = "\n".join(filter(None, (string(output, "stdout", "output"), string(output, "stderr"))))
+    return payload | {
+        "hook_event_name": _EVENTS.get(event),
+        "session_id": string(payload, "conversation_id", "session_id"),
+        "cwd": string(payload, "cwd") or _SLASH_BEFORE_DRIVE.sub("", root),
+        "last_assistant_message": payload.get("text"),
+        "error": string(payload, "error_message", "failure_type"),
+        "tool_response": {
+            "output": streams or plain(output or payload.get("tool_output")),
+            "exit_code": output.get("exitCode"),
+        },
+    }
+
+
+def _answer(event: str, answer: Answer) -> Json:
+    if answer.denial:
+        return {"permission": "deny", "agent_message": answer.denial, "user_message": answer.denial}
+    return present(additional_context=answer.context)
+
+
+AGENT = Agent(
+    name="cursor",
+    title="Cursor",
+    translate=_translate,
+    answer=_answer,
+    hears=frozenset({Moment.START, Moment.BEFORE_TOOL, Moment.AFTER_TOOL}),
+    hears_before_tool=False,
+)

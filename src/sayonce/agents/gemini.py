@@ -1,0 +1,80 @@
+"""Gemini CLI."""
+
+import re
+from dataclasses import replace
+
+from sayonce.agents import diffs, markup
+from sayonce.agents.base import Agent, common_answer
+from sayonce.agents.shapes import mapping, plain, string
+from sayonce.agents.tools import Result, exited
+from sayonce.model import Action, Answer, Json, ToolCall
+
+_EVENTS = {
+    "SessionStart": "SessionStart",
+    "BeforeAgent": "UserPromptSubmit",
+    "BeforeTool": "PreToolUse",
+    "AfterTool": "PostToolUse",
+    "AfterAgent": "Stop",
+    "SessionEnd": "SessionEnd",
+}
+_ADDITIONS = frozenset({"hook_context", "session_context", "state_snapshot"})
+_ATTACHED_FILES = "--- Content from referenced files ---"
+_MACHINE_MESSAGES = ("System: Please continue.", "This is the Gemini CLI. We are setting up the context")
+_NO_REPLY = "[no response text]"
+_SHELL_TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: (none)")
+_EXIT_CODE = re.compile(r"Exit Code: (-?\d{1,9})")
+
+
+def human_words(prompt: str) -> str:
+    words = markup.without(prompt, _ADDITIONS).partition(_ATTACHED_FILES)[0].strip()
+    return "" if words.startswith(_MACHINE_MESSAGES) else words
+
+
+def finished(call: ToolCall, shown: str, display: object, error: str) -> Result:
+    """`shown` is what the model got, and `display` what the user saw."""
+    if error:
+        return replace(call, failed=True), error
+    output = markup.without(shown, {"hook_context"})
+    output = output.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
+    if call.action is Action.EDIT:
+        change = mapping(display)
+        diff = diffs.from_unified(string(change, "fileDiff")) or call.diff
+        created = change.get("isNewFile") is True or output.startswith("Successfully created")
+        return replace(call, diff=diff, created=created, failed=False), ""
+    if call.action is not Action.RUN:
+        return replace(call, failed=False), output
+    if "Output: " not in output:  # Cancelled, timed out or sent to the background.
+        return call, output
+    lines, code = output.partition("Output: ")[2].split("\n"), 0
+    while lines and lines[-1].startswith(_SHELL_TRAILERS):
+        if status := _EXIT_CODE.match(lines.pop()):
+            code = int(status[1])
+    return exited(call, code), "" if lines == ["(empty)"] else "\n".join(lines)
+
+
+def _result(call: ToolCall, payload: Json) -> Result:
+    response = mapping(payload.get("tool_response"))
+    error = string(mapping(response.get("error")), "message")
+    return finished(call, plain(response.get("llmContent")), response.get("returnDisplay"), error)
+
+
+def _translate(payload: Json) -> Json:
+    return payload | {
+        "hook_event_name": _EVENTS.get(string(payload, "hook_event_name")),
+        "last_assistant_message": string(payload, "prompt_response").replace(_NO_REPLY, ""),
+    }
+
+
+def _answer(event: str, answer: Answer) -> Json:
+    return {"decision": "deny", "reason": answer.denial} if answer.denial else common_answer(event, answer)
+
+
+AGENT = Agent(
+    name="gemini",
+    title="Gemini CLI",
+    translate=_translate,
+    human_words=human_words,
+    result=_result,
+    answer=_answer,
+    hears_before_tool=False,
+)

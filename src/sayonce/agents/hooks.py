@@ -1,0 +1,95 @@
+"""Turn a hook's payload into events, and our answer into what that client accepts."""
+
+import json
+from dataclasses import replace
+
+from sayonce.agents import tools
+from sayonce.agents.base import Agent
+from sayonce.agents.shapes import string
+from sayonce.model import Answer, Channel, Event, EventKind, HookCall, Json, Moment, ToolCall
+
+_STARTS = {"resume": Moment.RESUME, "fork": Moment.RESUME, "compact": Moment.AFTER_COMPACTION}
+_MOMENTS = {
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.BEFORE_TOOL,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "PostToolUseFailure": Moment.AFTER_TOOL,
+    "SubagentStart": Moment.SUBAGENT_START,
+}
+_MARKS = {"Interrupt": EventKind.INTERRUPT, "SessionEnd": EventKind.END}
+
+
+def parse(agent: Agent, raw: Json, hook_id: str, now: float) -> HookCall | None:
+    payload = agent.translate(raw)
+    moment = _moment(payload)
+    session = string(payload, "session_id") or "unnamed"
+    template = Event(
+        key=f"{agent.name}:{session}:{hook_id}",
+        kind=EventKind.START,
+        channel=Channel.HOOK,
+        time=now,
+        agent=agent.name,
+        session=session,
+        cwd=string(payload, "cwd"),
+        subagent=string(payload, "agent_id"),
+        headless=payload.get("headless") is True,
+    )
+    tool: ToolCall | None = None
+    if moment in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL):
+        name = string(payload, "tool_name")
+        tool = tools.describe(name, payload.get("tool_input"), string(payload, "tool_use_id"))
+        if not name or tools.is_ours(tool):
+            return None
+        events = []
+        if moment is Moment.AFTER_TOOL:
+            events = tools.tool_events(agent.result(tool, payload), template)
+            tool = events[0].tool
+    else:
+        events = _conversation_events(agent, payload, template)
+    if moment not in agent.hears or (moment is Moment.PROMPT and not events):
+        moment = None
+    if not events and not moment:
+        return None
+    return HookCall(
+        agent=agent.name,
+        session=session,
+        cwd=template.cwd,
+        events=tuple(events),
+        moment=moment,
+        tool=tool,
+        subagent=template.subagent,
+        can_remind=agent.hears_before_tool,
+    )
+
+
+def render(agent: Agent, raw: Json, answer: Answer) -> str:
+    moment = _moment(agent.translate(raw))
+    if moment not in agent.hears:  # Context at the end of a turn would even force another turn.
+        return ""
+    if moment is not Moment.BEFORE_TOOL:
+        answer = replace(answer, denial="")
+    elif not agent.hears_before_tool:
+        answer = replace(answer, context="")
+    output = agent.answer(string(raw, "hook_event_name"), answer)
+    return json.dumps(output) if output else ""  # ASCII, so no console encoding can garble it.
+
+
+def _moment(payload: Json) -> Moment | None:
+    name = string(payload, "hook_event_name")
+    if name == "SessionStart":
+        return _STARTS.get(string(payload, "source"), Moment.START)
+    return _MOMENTS.get(name)
+
+
+def _conversation_events(agent: Agent, payload: Json, template: Event) -> list[Event]:
+    if template.subagent:  # Its prompt is the parent's words, and its last message is a tool's result.
+        return []
+    match name := string(payload, "hook_event_name"):
+        case "SessionStart":
+            compacted = payload.get("source") == "compact"
+            return [replace(template, kind=EventKind.COMPACT if compacted else EventKind.START)]
+        case "UserPromptSubmit" if words := agent.human_words(string(payload, "prompt")):
+            return [replace(template, kind=EventKind.PROMPT, text=words)]
+        case "Stop" if reply := string(payload, "last_assistant_message").strip():
+            return [replace(template, kind=EventKind.REPLY, text=reply)]
+    return [replace(template, kind=_MARKS[name])] if name in _MARKS else []

@@ -1,0 +1,113 @@
+"""Say what a tool call does, whatever its agent calls the tool and its arguments."""
+
+import json
+import re
+import shlex
+from dataclasses import replace
+
+from sayonce.agents import diffs
+from sayonce.agents.shapes import listing, mappings, string, unpacked
+from sayonce.model import Action, Event, EventKind, Json, ToolCall
+
+Result = tuple[ToolCall, str]  # A finished call and its plain output.
+
+_NAMES = {
+    Action.READ: "read notebookread read_file read_many_files view_image",
+    Action.SEARCH: "grep glob ls list list_directory list_dir grep_search grep_files search_file_content",
+    Action.EDIT: "edit multiedit write notebookedit replace write_file apply_patch patch strreplace delete",
+    Action.RUN: "bash powershell shell shell_command local_shell exec exec_command run_shell_command",
+}
+_ACTIONS = {name: action for action, names in _NAMES.items() for name in names.split()}
+_FILE_KEYS = ("file_path", "filePath", "notebook_path", "absolute_path", "target_file", "path")
+_SHORT_ARGUMENT = 300
+
+# Cursor names a tool without its server.
+_OUR_TOOL = re.compile(r"(?:^|[_:])sayonce[_:./]|^MCP:memory_[a-z]+$")
+_OUR_PROGRAM = re.compile(r"(?:^|[/\\])sayonce(?:\.exe)?$")
+_ASSIGNMENT = re.compile(r"\w+=")
+_FILTERS = frozenset({"head", "tail", "grep", "rg", "jq", "wc", "sort", "uniq", "cut", "cat", "less"})
+_LONGEST_OWN_COMMAND = 20_000
+
+
+def describe(name: str, arguments: object, call_id: str = "") -> ToolCall:
+    """All that can be known of a call before it runs."""
+    given = unpacked(arguments)
+    call = ToolCall(name=name, action=_ACTIONS.get(name.lower(), Action.OTHER), call_id=call_id)
+    files: tuple[str, ...] = (file,) if (file := string(given, *_FILE_KEYS)) else ()
+    match call.action:
+        case Action.RUN:
+            return replace(call, command=shell_text(given.get("command") or given.get("cmd")))
+        case Action.READ:
+            return replace(call, files=files or tuple(map(str, listing(given.get("paths")))))
+        case Action.SEARCH:
+            return replace(call, command=string(given, "pattern", "query", "path", "dir_path"))
+        case Action.EDIT if files:
+            edits = mappings(given.get("edits")) or [given]
+            return replace(call, files=files, diff="\n".join(filter(None, map(_edit_diff, edits))))
+        case Action.EDIT:
+            patch = string(given, "command", "input", "patch", "patchText") or str(arguments)
+            files, diff, created = diffs.from_patch(patch)
+            return replace(call, files=files, diff=diff, created=created)
+        case Action.OTHER:
+            return replace(call, command=string(given, "url", "query", "description") or _short_form(given))
+
+
+def shell_text(command: object) -> str:
+    """A command as it was written, whether it came as text or as `["bash", "-lc", text]`."""
+    if isinstance(command, str):
+        return command
+    words = [str(word) for word in listing(command)]
+    return words[-1] if len(words) > 2 and words[-2] in ("-c", "-lc", "-Command") else shlex.join(words)
+
+
+def exited(call: ToolCall, code: int | None) -> ToolCall:
+    return call if code is None else replace(call, exit_code=code, failed=code != 0)
+
+
+def is_ours(call: ToolCall) -> bool:
+    """Whether the call only asks sayonce. Its output is memory already, and must not come back in."""
+    if call.action is Action.RUN:
+        return _only_runs_sayonce(call.command)
+    return bool(_OUR_TOOL.search(call.name))
+
+
+def tool_events(result: Result, template: Event) -> list[Event]:
+    """The event for a finished call, or none if it was ours. The template says where and when."""
+    call, output = result
+    if is_ours(call):
+        return []
+    if call.action is Action.READ and not call.failed:
+        output = ""
+    key = f"{template.agent}:{template.session}:{call.call_id}" if call.call_id else template.key
+    return [replace(template, key=key, kind=EventKind.TOOL, tool=call, text=output)]
+
+
+def _edit_diff(edit: Json) -> str:
+    old = string(edit, "old_string", "oldString", "oldText")
+    new = string(edit, "new_string", "newString", "newText", "content", "contents", "new_source")
+    return diffs.between(old, new)
+
+
+def _short_form(arguments: Json) -> str:
+    # Long values go whole: a secret cut in half would no longer be recognised and masked.
+    short = {key: value for key, value in arguments.items() if len(str(value)) <= _SHORT_ARGUMENT}
+    return json.dumps(short, ensure_ascii=False, sort_keys=True) if short else ""
+
+
+def _only_runs_sayonce(command: str) -> bool:
+    if "sayonce" not in command or len(command) > _LONGEST_OWN_COMMAND or "$(" in command:
+        return False
+    lexer = shlex.shlex(re.sub(r"\d?>&\d", "", command), posix=True, punctuation_chars=";&|\n")
+    lexer.whitespace, lexer.whitespace_split, lexer.escape = " \t\r", True, ""
+    programs, joiner = [], ";"
+    try:
+        for word in lexer:
+            if word and not word.strip(";&|\n"):
+                joiner = word
+            elif joiner and not _ASSIGNMENT.match(word):
+                if word != "cd" and not (joiner == "|" and word in _FILTERS):
+                    programs.append(word)
+                joiner = ""
+    except ValueError:
+        return False
+    return bool(programs) and all(map(_OUR_PROGRAM.search, programs))

@@ -1,0 +1,34 @@
+"""Windsurf, as its documentation describes it. Its hooks only record; context comes through MCP."""
+
+from sayonce.agents.base import Agent
+from sayonce.agents.shapes import mapping, string
+from sayonce.model import Json
+
+_EVENTS = {
+    "pre_user_prompt": "UserPromptSubmit",
+    "post_read_code": "PostToolUse",
+    "post_write_code": "PostToolUse",
+    "post_run_command": "PostToolUse",
+    "post_mcp_tool_use": "PostToolUse",
+    "post_cascade_response": "Stop",
+}
+_TOOLS = {"post_read_code": "Read", "post_write_code": "Edit", "post_run_command": "Shell"}
+_REPLY_HEADING = "### Planner Response"
+
+
+def _translate(payload: Json) -> Json:
+    event, info = string(payload, "agent_action_name"), mapping(payload.get("tool_info"))
+    mcp_tool = f"mcp__{string(info, 'mcp_server_name')}__{string(info, 'mcp_tool_name')}"
+    return {
+        "hook_event_name": _EVENTS.get(event),
+        "session_id": payload.get("trajectory_id"),
+        "cwd": info.get("cwd"),
+        "prompt": info.get("user_prompt"),
+        "last_assistant_message": string(info, "response").rpartition(_REPLY_HEADING)[2],
+        "tool_name": _TOOLS.get(event, mcp_tool),
+        "tool_input": info.get("mcp_tool_arguments", info | {"command": info.get("command_line")}),
+        "tool_response": {"output": info.get("mcp_result")},
+    }
+
+
+AGENT = Agent(name="windsurf", title="Windsurf", translate=_translate, hears=frozenset())
