@@ -1,0 +1,142 @@
+"""Decide where a catch begins and ends: without the task around it, with its reason, one rule at a time."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from sayonce.memory.detect.grammar import FROM_NOW_ON, parse
+from sayonce.memory.detect.lexicon import OPENING, TASK_VERB, VERB
+from sayonce.memory.detect.pattern import Pattern, any_of
+from sayonce.memory.detect.prose import Sentence, without_quotations
+from sayonce.memory.detect.wording import normalise
+
+_ASIDE = any_of("also, and, btw, by the way, oh, ok, okay, so, but, plus, one more thing, thanks, ps, fyi")
+_ASIDES = Pattern(rf"(?i)(?:{_ASIDE}[\s,:!-]{{1,4}}(?<=\s)){{1,4}}")
+_JOINT = Pattern(
+    r"(?i)(?:[,;]| [-–—]) (?:(?:and|but|then|also|btw)\b,? ){0,2}| (?:and|but|btw)(?: also)? | \("
+)
+_RULE_START = Pattern(
+    rf"(?i)(?:please )?(?:{FROM_NOW_ON}|always|never|remember|in (?:the )?future|next time|as a rule|we|in this \w+)\b"
+)
+_TASK = Pattern(
+    rf"{OPENING}(?:lets |(?:can|could) you )?(?:please )?{TASK_VERB} (?:the|this|that|a|an|my|it)\b"
+)
+_NEXT_TASK = Pattern(
+    rf"(?:now|then now|for now|(?:can|could) you) (?:please )?{VERB}\b|(?:so )?(?:please )?fix (?:the|it|this|that)\b"
+)
+_SECOND_RULE = Pattern(rf"(?:please )?(?:(always|never|do not) )?({VERB}|\w{{2,20}}) ")
+_BACK_REFERENCE = Pattern(r"\b(?:it|them|that|this|those|these|there|one|ones|instead|so|otherwise|else)\b")
+_REASON = Pattern(
+    r"(?i)\b(?:because|since|so that|otherwise|bc|cuz|as it|as they|the reason|that way|porque|parce que|weil"
+    r"|perché|потому что)\b|因为"
+)
+_TRAILING_REASON = Pattern(
+    r"(?i)(?:[:;,]| [-–—]) ((?:it|it's|its|they|they're|that|this)\b.{8,})|(?:: | [-–—] )(.{12,})"
+)
+_EXPLAINS = Pattern(
+    r"^(?:because|since|otherwise|that way|this way|the reason|reason:|why:|last time|we (?:got|had|were|lost|have been)"
+    r"|(?:it|that|this|they) (?:\w{2,12}ly |just |also |will |would |can |has |have )?"
+    r"(?:(?:help|keep|make|avoid|prevent|ensure|cause|break|save|let|mean|reduce|hide|leak|mess|confuse|slow|cost)s?"
+    r"|broke|caused|bit|burned|(?:is|are) (?:\w{1,12} )?(?:too|faster|slower|safer|easier|simpler|cheaper|deprecated|generated|shared|noise|hard))\b)"
+)
+_HARM = Pattern(
+    r"\b(?:broke|breaks|caused|causes|bit us|burned us|corrupt(?:s|ed)|gets? overwritten|last (?:time|week|month|year))\b"
+)
+_OTHER_HALF = Pattern(
+    r"^(?:(?:not|never|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|ever|always|never|no exceptions|.{1,80} instead)\W{0,3}$"
+)
+_LEANS_BACK = Pattern(
+    rf"{OPENING}(?:(?:{FROM_NOW_ON}|next time|in the future),? )?(?:please )?(?:(?:always|never|do not(?: ever)?|stop) )?"
+    r"(?:(?:do|doing|remember|use|using|keep|follow|touch|edit|run) (?:that|this|it|them|those)(?: that way| this way| like that)?"
+    rf"|keep (?:that|this) in mind)(?: again| {FROM_NOW_ON}| in the future| next time| please)?\W{{0,3}}$"
+)
+_ANNOUNCES = Pattern(rf"{OPENING}(?:{FROM_NOW_ON}|remember(?: this| that)?|(?:a |one )?new rule)\W{{0,3}}$")
+
+
+def rules_in(sentence: Sentence) -> list[Sentence]:
+    """The parts of a sentence that each state one rule."""
+    whole = _without_task(sentence)
+    cuts = [(0, 0)]
+    for joint in _JOINT.compiled.finditer(without_quotations(whole.text)):
+        before, after = whole.text[cuts[-1][1] : joint.start()], whole.text[joint.end() :]
+        if joint[0].strip() not in (",", "(") and _separate(before, after):
+            cuts.append(joint.span())
+    cuts.append((len(whole.text), 0))
+    return [_part(whole, start, end) for (_, start), (end, _) in pairwise(cuts)]
+
+
+def reason_in(text: str) -> str:
+    if found := _REASON.compiled.search(without_quotations(text)):
+        return text[found.start() :] if found.start() else ""
+    found = _TRAILING_REASON.compiled.search(text)
+    if found and (found[1] or _HARM.within(found[2])):
+        return found[1] or found[2]
+    return ""
+
+
+def explains(following: str) -> bool:
+    """Whether a normalised sentence gives the reason for the one before it."""
+    return "?" not in following and (_EXPLAINS.within(following) or _HARM.within(following))
+
+
+def completes(following: str) -> bool:
+    """Whether a normalised sentence is the other half of the one before it: "Use pnpm instead."."""
+    return _OTHER_HALF.within(following)
+
+
+def leans_back(normal: str) -> bool:
+    """Whether a sentence means nothing without the one before it: "Never do that again."."""
+    return _LEANS_BACK.within(normal)
+
+
+def announces(normal: str) -> bool:
+    """Whether a sentence only says that a rule is at hand: "Remember this."."""
+    return _ANNOUNCES.within(normal)
+
+
+def _without_task(sentence: Sentence) -> Sentence:
+    text = sentence.text
+    start, end = 0, len(text)
+    joints = list(_JOINT.compiled.finditer(without_quotations(text)))
+    if _TASK.within(normalise(text)):
+        for joint in joints:
+            rest = text[joint.end() :]
+            if _RULE_START.compiled.match(rest) and not parse(text[: joint.start()]).certain:
+                if len(rest.split()) > 3 and parse(rest).certain and not leans_back(normalise(rest)):
+                    start = joint.end()
+                    end -= joint[0].endswith("(") * (len(rest) - len(rest.rstrip(".)")))
+                break
+    for joint in joints:
+        is_task = joint.start() > start and _NEXT_TASK.compiled.match(normalise(text[joint.end() :]))
+        if (
+            is_task
+            and len(text[start : joint.start()].split()) > 3
+            and parse(text[start : joint.start()]).certain
+        ):
+            end = joint.start()
+            break
+    if (asides := _ASIDES.compiled.match(text, start)) and asides.end() < end:
+        start = asides.end()
+    return _part(sentence, start, end)
+
+
+def _separate(before: str, after: str) -> bool:
+    """Two orders with different verbs, of which the second stands by itself."""
+    second = normalise(after)
+    order = _SECOND_RULE.compiled.match(second)
+    if not order or not order[1] or _BACK_REFERENCE.within(second) or len(before.split()) < 3:
+        return False
+    first = parse(before)
+    conditional = re.match(r"(?:when|whenever|if|for|in|before|after)\b", first.normal)
+    # "Always use pnpm and never use npm" is one rule, said from both sides.
+    opposed = order[2] in first.normal.split() and (order[1] == "always") != ("always" in first.normal)
+    return first.certain and parse(after).certain and not conditional and not opposed
+
+
+def _part(sentence: Sentence, start: int, end: int) -> Sentence:
+    return replace(sentence, text=sentence.text[start:end], start=sentence.start + start)
+
+
+# ruff: noqa: E501
