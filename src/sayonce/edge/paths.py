@@ -10,6 +10,7 @@ LINE_PORT = "daemon.port"  # Takes the socket's place where there can be none.
 LOCK = "daemon.lock"
 TROUBLE = "trouble"  # Why the daemon could not start or store, in one line.
 SPOOL = "spool"
+UNREADABLE = "unreadable"  # Inside the spool.
 LOGS = "logs"
 BACKUPS = "backups"
 CACHE = "cache"

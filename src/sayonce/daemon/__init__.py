@@ -1,0 +1,1 @@
+"""The one process that holds the store, and the only place that wires things together."""

@@ -1,0 +1,151 @@
+"""Take out what must never reach the disk: private blocks, secrets, and our own injected text.
+
+Every repeat in a pattern is bounded or possessive, so the time is linear in the text.
+Redacting twice gives the same result as once: a spooled event is redacted again at ingest.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+MASK = "[redacted]"
+
+_TOKENS = (
+    r"sk-(?:ant-|proj-|svcacct-|or-)[\w-]{12,}+",
+    r"sk-(?=[\w-]{0,40}[\dA-Z])[\w-]{20,}+",
+    r"[spr]k_(?:live|test)_\w{10,}+",
+    r"(?:gh[pousr]|github_pat|whsec|shp(?:at|ss|ca)|dop_v1|lin_api|sb_secret)_\w{16,}+",
+    r"(?:hf|npm|gsk|sbp|r8)_[A-Za-z0-9]{30,}+",
+    r"(?:glpat|glrt|xox[a-z]|xapp|xai|pplx|GOCSPX)-(?=[\w-]{0,40}[\dA-Z])[\w-]{10,}+",
+    r"pypi-AgE[\w-]{20,}+",
+    r"(?:AKIA|ASIA)[A-Z0-9]{16}",
+    r"AIza[\w-]{30,}+",
+    r"(?:ya29|hvs)\.[\w.-]{20,}+",
+    r"SG\.[\w-]{16,}+\.[\w-]{16,}+",
+    r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+",
+    r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+)
+_TOKEN = re.compile(rf"(?<![A-Za-z0-9_-])(?:{'|'.join(_TOKENS)})", re.ASCII)
+
+# Each masks its last group, and runs only on text that holds its hint.
+_IN_CONTEXT = (
+    ("://", r"://[^\s/:@]{0,256}+:([^\s/]{1,256})@(?=[\w\[])"),
+    ("://", r"://([\w-]{32,256}+)@"),
+    ("hooks", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)"),
+    ("authorization", r"""(?i)authorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:bearer|basic|token|bot|apikey) {1,3}([\w.~+/=:-]{6,}+)"""),
+    ("bearer", r"(?i)\bbearer {1,3}(?=[\w.~+/-]{0,60}\d)([\w.~+/=-]{16,}+)"),
+    ("cookie", r"""(?i)\bcookie\\?["']?: {0,3}\\?["']?([\w.-]{1,64}+=[^\n"']{6,}+)"""),
+    ("curl", r"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?["']?[^\s:]{1,100}+:([^\s"'$]++)"""),
+    ("mysql", r"""\bmysql\w{0,6} [^\n]{0,200}?(?<= )-p["']?([^\s"'$]{3,}+)"""),
+    ("sshpass", r"""\bsshpass -p ?["']?([^\s"'$]++)"""),
+    ("sig", r"(?i)[?&](?:sig|signature|x-amz-signature)=([\w%+/=-]{16,}+)"),
+)  # fmt: skip
+
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_-])p(?:ass|wd)|(?<=;)pwd"
+_NAME = (
+    rf"(?P<password>{_PASSWORD})|secret|token|credentials?|authorization|_auth"
+    r"|(?:api|access|private|secret|signing|encryption|master|account|license|auth)[_ -]?key(?:_base)?"
+)
+_NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "auth", "key")
+_SECRET_NAME = re.compile(rf"(?:{_NAME})\d{{0,2}}$", re.IGNORECASE)
+_ASSIGNMENT = re.compile(
+    rf"""(?:{_NAME})\d{{0,2}}(?:\\?["'`])?\]?
+    (?P<sign>(?::\ str)?[ \t]{{0,20}}(?::=|=>|=(?!=))[ \t]{{0,20}}|[ \t]{{0,3}}:(?!:)[ \t]{{0,20}}|\ is:?\ |\ )
+    (?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{{1,400}}?)(?P=quote)|["']?(?P<bare>[^\s"'`]{{1,4000}}+))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NOT_A_VALUE = re.compile(
+    r"\[redacted\]|\$[({A-Za-z_]|\{|<|%[(s]|\*+$|\.\.\.|--?[a-z]|~?\.{0,2}/[a-z]+/"
+    r"|[A-Za-z_][\w.]{0,80}[(\[]|[a-z_]{1,40}\.[A-Za-z_.]{1,80}$"
+    r"|(?i:none|null|nil|true|false|undefined|str|string|int|bool|bytes|any|await|new|required|bearer|basic"
+    r"|[a-z_]{0,30}(?:password|token|secret|key))$"
+)
+_RANDOM = re.compile(r"\d|[a-z][A-Z].{0,20}[a-z][A-Z]|[A-Za-z][!@#%^&*+][A-Za-z]")
+
+_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
+_OWN_TAG = re.compile(r"(?:<|&lt;)(/?)sayonce(?: [^<>\n]{0,200}?)?(?:>|&gt;)")
+_KEY_TAG = re.compile(r"-----(?:BEGIN|(END)) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def redact(text: str, patterns: Sequence[str] = ()) -> str:
+    """`patterns` are the user's own regular expressions, masked wherever they match."""
+    text = drop_blocks(text)
+    for pattern in patterns:
+        text = re.sub(pattern, lambda match: MASK if match[0] else "", text)
+    text = _TOKEN.sub(MASK, text)
+    lower = text.lower()
+    for hint, pattern in _IN_CONTEXT:
+        if hint in lower:
+            text = re.sub(pattern, _mask_group, text)
+    return _mask_assignments(text) if any(hint in lower for hint in _NAME_HINTS) else text
+
+
+def drop_blocks(text: str) -> str:
+    """The part of redaction that spans lines, and so must see a text before it is cut."""
+    text = _UNSTORABLE.sub("\ufffd", text)
+    text = _without(_PRIVATE_TAG, text, "", drop_unclosed=True)
+    if "sayonce" in text:
+        text = _without(_OWN_TAG, text, "", drop_unclosed=False)
+    return _without(_KEY_TAG, text, MASK, drop_unclosed=True)
+
+
+def names_a_secret(key: str, value: Any) -> bool:
+    """Is this a pair such as {"password": "..."} in structured input?"""
+    return isinstance(value, str) and len(value) > 2 and bool(_SECRET_NAME.search(key[-40:]))
+
+
+def _without(tags: re.Pattern[str], text: str, replacement: str, *, drop_unclosed: bool) -> str:
+    kept: list[str] = []
+    depth = position = opened = 0
+    for tag in tags.finditer(text):
+        if not tag[1]:
+            opened = opened if depth else tag.start()
+            depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                kept += [text[position:opened], replacement]
+                position = tag.end()
+    rest = text[position:opened] + replacement if depth and drop_unclosed else text[position:]
+    return "".join(kept) + rest
+
+
+def _mask_group(match: re.Match[str]) -> str:
+    if match[1].startswith(("$", "{", "<", MASK)):
+        return match[0]
+    return match.string[match.start() : match.start(1)] + MASK + match.string[match.end(1) : match.end()]
+
+
+def _mask_assignments(text: str) -> str:
+    kept: list[str] = []
+    position = scanned = 0
+    while match := _ASSIGNMENT.search(text, scanned):
+        group = "quoted" if match["quoted"] else "bare"
+        value = match[group] if group == "quoted" else match[group].rstrip(",;.)}\\")
+        if _is_secret(match, value):
+            kept += [text[position : match.start(group)], MASK]
+            position = scanned = match.start(group) + len(value)
+        else:
+            scanned = match.start(group)  # What is no value may be the next name: "token password=x".
+    return "".join(kept) + text[position:]
+
+
+def _is_secret(match: re.Match[str], value: str) -> bool:
+    random = bool(_RANDOM.search(value[:200]))
+    if match["quoted"]:
+        if value.startswith((MASK, "$", "{", "<")):
+            return False
+    elif _NOT_A_VALUE.match(value):
+        return False
+    sign = match["sign"].strip()
+    if sign in ("", "is", "is:"):  # Prose, or a flag such as --password.
+        before = match.string[max(0, match.start() - 30) : match.start()]
+        if not sign and re.search(r"--[a-z-]*$", before):
+            return len(value) >= 4
+        return random and len(value) >= (6 if match["password"] else 16) and value[0] != "("
+    if match["password"]:
+        more_words = sign == ":" and re.match(r" [a-z]", match.string[match.end() : match.end() + 2])
+        return len(value) >= 3 and bool(random or match["quoted"] or not more_words)
+    tight = match["sign"] == "="
+    return len(value) >= 8 and bool(random or tight or (match["quoted"] and " " not in value))

@@ -1,0 +1,55 @@
+"""What every function of the product's logic is handed: the store, the settings, the index, the time."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from sayonce import config
+from sayonce.edge import paths
+from sayonce.errors import SayonceError
+from sayonce.memory.index import Index
+from sayonce.memory.pace import Pace
+from sayonce.memory.projects import Projects
+from sayonce.memory.standing import Standing
+from sayonce.store import Store
+
+
+class Core:
+    def __init__(self, home: Path, clock: Callable[[], float] = time.time) -> None:
+        self.home = Path(paths.private_folder(str(home)))
+        self._clock = clock
+        self._config = config.Config()
+        self._config_stamp: tuple[int, int] | None = None
+        self.troubles: dict[str, str] = {}  # What is not working, by part, with its cure.
+        self.pace = Pace()
+        self.store = Store(home / paths.DATABASE)
+        self.projects = Projects(self)
+        self.standing = Standing(self.store)
+        self.index = Index(self)
+
+    def now(self) -> float:
+        """To the millisecond, so that a time survives its ISO form unchanged."""
+        return round(self._clock(), 3)
+
+    @property
+    def config(self) -> config.Config:
+        """The settings as they are on disk. While the file has a mistake, the last good ones."""
+        try:
+            status = (self.home / paths.CONFIG).stat()
+            stamp = (status.st_mtime_ns, status.st_size)
+        except OSError:
+            stamp = None
+        if stamp != self._config_stamp:
+            try:
+                self._config = config.load(self.home)
+                self.troubles.pop("config", None)
+            except SayonceError as error:
+                self.troubles["config"] = str(error)
+            self._config_stamp = stamp
+        return self._config
+
+    def close(self) -> None:
+        self.pace.stop()
+        self.store.close()

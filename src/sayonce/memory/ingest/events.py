@@ -1,0 +1,134 @@
+"""Record first, understand later: an event is redacted and committed before anything interprets it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sayonce import git
+from sayonce.edge.trim import OUTPUT_LIMIT, TEXT_LIMIT, clean, clean_json
+from sayonce.memory.blanking import without_digests
+from sayonce.memory.core import Core
+from sayonce.memory.ingest.admit import MAX_FILES
+from sayonce.model import Channel, Event, EventKind, Project, ToolCall, digest
+
+_MARKERS = (EventKind.START, EventKind.COMPACT, EventKind.END, EventKind.INTERRUPT)
+_TWIN_WINDOW = 3_600.0  # Seconds. The same words an hour apart were said twice.
+
+
+def record(core: Core, event: Event) -> Event | None:
+    """Return the stored event, or None if it was known, is empty, or happened while capture was off.
+
+    It may run git for a folder that is new to us, so resolve that before opening a transaction.
+    """
+    project = core.store.projects.get(event.project_id) if event.project_id else core.projects.at(event.cwd)
+    if project is None or not is_captured(core, project, event.time):
+        return None
+    event = _redacted(_placed(core, event, project), core.config.privacy.patterns)
+    if event.kind in (EventKind.PROMPT, EventKind.REPLY) and not event.text:
+        return None
+    fingerprint = _fingerprint(event)
+    with core.store.write():
+        if known := core.store.events.by_key(event.key):
+            return _merge(core, known, event)
+        twin = core.store.events.unpaired(fingerprint, event.channel, event.time) if event.session else None
+        if twin and (abs(twin.time - event.time) < _TWIN_WINDOW or (event.tool and event.tool.call_id)):
+            core.store.events.pair(twin.id, event.key)
+            return _merge(core, twin, event)
+        if forgotten := core.store.tombstones.after(event.time):
+            event = replace(
+                event, text=without_digests(event.text, {stone.text_digest for stone in forgotten})
+            )
+        if event.session:
+            core.store.projects.mark_used(project.id, event.time)
+        core.store.db.after_commit(core.pace.announce)
+        return core.store.events.add(event, fingerprint, core.now())
+
+
+def restore_event(core: Core, exported: Event) -> Event:
+    """Store an event of our own export, whose memories come with it. Returns the stored event."""
+    event = _redacted(exported, core.config.privacy.patterns)
+    with core.store.write():
+        known = core.store.events.by_key(event.key)
+        return known or core.store.events.add(event, _fingerprint(event), core.now(), distilled=True)
+
+
+def is_captured(core: Core, project: Project, time: float) -> bool:
+    return not project.excluded and not core.store.projects.was_paused(project.id, time)
+
+
+def with_relative_files(call: ToolCall, cwd: str, root: Path) -> ToolCall:
+    def relative(file: str) -> str:
+        path = os.path.normpath(os.path.join(cwd, file.replace("\0", "")))
+        for spelling in (Path(path), Path(os.path.realpath(path))):
+            if spelling.is_relative_to(root):
+                return spelling.relative_to(root).as_posix()
+        return path
+
+    return replace(call, files=tuple(map(relative, call.files[:MAX_FILES])))
+
+
+def _placed(core: Core, event: Event, project: Project) -> Event:
+    event = replace(event, project_id=project.id, time=round(event.time, 3))
+    if event.cwd and (event.tool or event.channel is Channel.HOOK):
+        root = core.projects.root_of(event.cwd, project)
+        if event.tool:
+            event = replace(event, tool=with_relative_files(event.tool, event.cwd, root))
+        if event.channel is Channel.HOOK and not event.branch:
+            event = replace(event, branch=git.branch(root))
+    return event
+
+
+def _redacted(event: Event, patterns: Sequence[str]) -> Event:
+    def output(text: str) -> str:
+        return clean(text, OUTPUT_LIMIT, patterns) if text else ""
+
+    call = event.tool and replace(
+        event.tool,
+        name=output(event.tool.name),
+        call_id=_storable(event.tool.call_id),
+        command=output(event.tool.command),
+        diff=output(event.tool.diff),
+        files=tuple(map(output, event.tool.files)),
+    )
+    return replace(
+        event,
+        key=_storable(event.key),
+        session=event.session and _storable(event.session),
+        subagent=_storable(event.subagent),
+        cwd=output(event.cwd),
+        branch=output(event.branch),
+        text=(output(event.text) if call else clean(event.text, TEXT_LIMIT, patterns)).strip(),
+        tool=call,
+        details=clean_json(event.details, OUTPUT_LIMIT, patterns),
+    )
+
+
+def _storable(identifier: str) -> str:
+    return identifier[:1_000].encode("utf-8", "replace").decode()
+
+
+def _fingerprint(event: Event) -> str:
+    if event.tool:
+        what = event.tool.call_id or (event.tool.name, event.tool.command, event.tool.files)
+    else:
+        what = "" if event.kind in _MARKERS else " ".join(event.text.split())
+    return digest(event.agent, event.session, event.kind, what)
+
+
+def _merge(core: Core, known: Event, again: Event) -> None:
+    """Take from a second report what the first lacked. Never its words: those may have been forgotten."""
+    merged = replace(known, headless=known.headless or again.headless, branch=known.branch or again.branch)
+    if known.tool and again.tool:
+        call = replace(
+            known.tool,
+            exit_code=again.tool.exit_code if known.tool.exit_code is None else known.tool.exit_code,
+            failed=again.tool.failed if known.tool.failed is None else known.tool.failed,
+            rejected=known.tool.rejected or again.tool.rejected,
+        )
+        merged = replace(merged, tool=call)
+        if (call.failed, call.rejected) != (known.tool.failed, known.tool.rejected):
+            core.store.events.mark([known.id], distilled=False)
+            core.store.db.after_commit(core.pace.announce)
+    if merged != known:
+        core.store.events.update(merged)

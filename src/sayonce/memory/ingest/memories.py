@@ -1,0 +1,78 @@
+"""Store a memory once: unless it is known, was forgotten, or repeats what already stands."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sayonce.memory.core import Core
+from sayonce.memory.ingest import writing
+from sayonce.memory.ingest.admit import admit
+from sayonce.memory.ingest.outcome import Outcome, Stored
+from sayonce.memory.ingest.reconcile import is_statement, reconcile, supersede
+from sayonce.model import Memory, Origin, Status, digest, text_digest
+
+__all__ = ["Outcome", "Stored", "refresh", "remember", "restore"]
+
+
+def remember(core: Core, draft: Memory, *, replacing: Sequence[Memory] = (), counts: bool = True) -> Stored:
+    """Store what was said, saved or imported. A known `uid` or `ref` changes nothing.
+
+    `replacing` names what it supersedes; otherwise that is worked out from its words.
+    Without `counts`, a repeat strengthens nothing: a script may be the one repeating it.
+    """
+    memory = admit(draft, core.config.privacy.patterns, core.now())
+    with core.store.write():
+        if known := _known(core, memory):
+            return Stored(known, Outcome.UNCHANGED)
+        if _was_forgotten(core, memory):
+            return Stored(memory, Outcome.FORGOTTEN)
+        if replacing:
+            return supersede(core, writing.add(core, memory), replacing)
+        if is_statement(memory):
+            return reconcile(core, memory, counts=counts)
+        return Stored(writing.add(core, memory), Outcome.ADDED)
+
+
+def refresh(core: Core, draft: Memory) -> Stored:
+    """Store what we derived ourselves, in place of the earlier version with the same `uid`."""
+    memory = admit(draft, core.config.privacy.patterns, core.now())
+    with core.store.write():
+        if _was_forgotten(core, memory):
+            return Stored(memory, Outcome.FORGOTTEN)
+        known = core.store.memories.by_uid(memory.uid)
+        if known is None:
+            return Stored(writing.add(core, memory), Outcome.ADDED)
+        kept = ("id", "project", "recorded_at", "pinned", "used_at", "stale", "valid_until", "retired_at")
+        memory = replace(memory, **{name: getattr(known, name) for name in kept})
+        memory = replace(memory, sources=tuple(sorted({*known.sources, *memory.sources})))
+        if known.status is Status.SUPERSEDED or memory.text == known.text:
+            memory = replace(memory, status=known.status)  # A person's ruling on these words holds.
+        if memory == known:
+            return Stored(known, Outcome.UNCHANGED)
+        return Stored(writing.update(core, memory), Outcome.UPDATED)
+
+
+def restore(core: Core, exported: Memory) -> Stored:
+    """Store a row of our own export as it was. Its `id` must be 0 unless this store never used it."""
+    memory = admit(exported, core.config.privacy.patterns, core.now(), restoring=True)
+    with core.store.write():
+        if known := _known(core, memory):
+            return Stored(known, Outcome.UNCHANGED)
+        if core.store.tombstones.get(memory.uid):
+            return Stored(memory, Outcome.FORGOTTEN)
+        return Stored(writing.add(core, memory), Outcome.ADDED)
+
+
+def _known(core: Core, memory: Memory) -> Memory | None:
+    by_uid = core.store.memories.by_uid(memory.uid)
+    return by_uid or (core.store.memories.by_ref(memory.project_id, memory.ref) if memory.ref else None)
+
+
+def _was_forgotten(core: Core, memory: Memory) -> bool:
+    """Reading it again does not bring it back. Saying it again does."""
+    words, ref = (None, digest(memory.ref)) if memory.ref else (text_digest(memory.text), None)
+    for tombstone in core.store.tombstones.matching(memory.uid, words, ref):
+        same_place = tombstone.project_id in (memory.project_id, None)
+        said_since = memory.time > tombstone.time and not ref and memory.origin is not Origin.IMPORT
+        if tombstone.uid == memory.uid or (same_place and not said_since):
+            return True
+    return False

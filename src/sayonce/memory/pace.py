@@ -1,0 +1,52 @@
+"""Let background work give way to a waiting agent, and sleep until there is work."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Pace:
+    def __init__(self) -> None:
+        self.stopping = False
+        self._changed = threading.Condition()
+        self._waiting_agents = 0
+        self._news = 0
+        self._news_changed = threading.Condition()
+
+    @contextmanager
+    def foreground(self) -> Iterator[None]:
+        """Mark work that an agent or a person is waiting for."""
+        with self._changed:
+            self._waiting_agents += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._waiting_agents -= 1
+                self._changed.notify_all()
+
+    def give_way(self) -> None:
+        """Long work calls this every few milliseconds, outside any transaction.
+
+        Python's locks are not fair, so without it a hook could wait out a whole import. The wait is
+        bounded, so that a steady stream of hooks slows background work but cannot stop it.
+        """
+        if self._waiting_agents:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._waiting_agents, timeout=0.1)
+
+    def announce(self) -> None:
+        """Say that there may be new work."""
+        with self._news_changed:
+            self._news += 1
+            self._news_changed.notify_all()
+
+    def wait_for_news(self, seen: int, timeout: float) -> int:
+        """Return a count that differs from `seen` if anything was announced since."""
+        with self._news_changed:
+            self._news_changed.wait_for(lambda: self._news != seen or self.stopping, timeout)
+            return self._news
+
+    def stop(self) -> None:
+        self.stopping = True
+        self.announce()

@@ -1,0 +1,34 @@
+"""All SQL. One file is the truth; every index can be rebuilt from it."""
+
+from pathlib import Path
+
+from sayonce.store import schema
+from sayonce.store.database import Database
+from sayonce.store.deliveries import Deliveries
+from sayonce.store.events import Events
+from sayonce.store.memories import Memories
+from sayonce.store.projects import Projects
+from sayonce.store.reviews import Reviews
+from sayonce.store.state import State
+from sayonce.store.tombstones import Tombstones
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.db = Database(path)
+        try:
+            schema.migrate(self.db)
+        except BaseException:
+            self.db.close()
+            raise
+        self.write = self.db.write
+        self.projects = Projects(self.db)
+        self.events = Events(self.db)
+        self.memories = Memories(self.db)
+        self.reviews = Reviews(self.db)
+        self.deliveries = Deliveries(self.db)
+        self.tombstones = Tombstones(self.db)
+        self.state = State(self.db)
+
+    def close(self) -> None:
+        self.db.close()

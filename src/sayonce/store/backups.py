@@ -1,0 +1,40 @@
+"""Copies of the database, for the one fault that the WAL cannot undo: a damaged file."""
+
+import os
+from pathlib import Path
+
+from sayonce.edge import paths
+from sayonce.store.database import Database
+
+KEPT = 2
+
+
+def folder_of(database: Path) -> Path:
+    return database.with_name(paths.BACKUPS)
+
+
+def newest_first(database: Path) -> list[Path]:
+    return sorted(folder_of(database).glob("*.db"), key=lambda path: path.stat().st_mtime, reverse=True)
+
+
+def make(db: Database, name: str) -> Path:
+    target = Path(paths.private_folder(str(folder_of(db.path))), f"{name}.db")
+    partial = target.with_name("partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(0o600)
+    try:
+        # Unlike a copy of pages, this fails on a damaged table, so it never replaces a good backup.
+        db.rows("VACUUM INTO ?", [str(partial)])
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+    for old in newest_first(db.path)[KEPT:]:
+        old.unlink()
+    return target
+
+
+def remove_all(database: Path) -> None:
+    for path in folder_of(database).glob("*"):
+        path.unlink()

@@ -1,0 +1,164 @@
+"""One SQLite file, one writer at a time, and readers that never wait for it."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sayonce.errors import UnavailableError
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+WAL_BYTES = 16 << 20
+_IDLE_READERS = 3
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_STORAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))  # The WAL takes this file's mode.
+        self._lock = threading.RLock()
+        self._writing_thread: int | None = None
+        self._after_commit: list[Callable[[], None]] = []
+        self._readers: list[sqlite3.Connection] = []
+        with self._explained():
+            self._writer = self._connect()
+
+    def prepare(self) -> None:
+        """Set the file's modes. Apart from opening it, so that a newer file is refused untouched."""
+        with self._explained():
+            if not self.value("PRAGMA user_version"):
+                self._writer.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            self._writer.execute("PRAGMA journal_mode = WAL")
+            # A commit survives any crash of the process at once, and a power cut from the next
+            # checkpoint, which the daemon makes within seconds. FULL would put an fsync in each hook.
+            self._writer.execute("PRAGMA synchronous = NORMAL")
+            self._writer.execute(f"PRAGMA journal_size_limit = {WAL_BYTES}")
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction. An inner one joins the outer; reads inside it see its writes."""
+        if self._writing_thread == threading.get_ident():
+            yield
+            return
+        with self._lock, self._explained():
+            self._writer.execute("BEGIN IMMEDIATE")
+            self._writing_thread = threading.get_ident()
+            try:
+                yield
+                self._writer.execute("COMMIT")
+            finally:
+                self._writing_thread = None
+                callbacks, self._after_commit = self._after_commit, []
+                if self._writer.in_transaction:
+                    self._writer.execute("ROLLBACK")
+            for callback in callbacks:
+                callback()
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Run this once the current transaction has committed, and not if it fails."""
+        with self.write():
+            self._after_commit.append(callback)
+
+    def run(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        with self.write():
+            return self._writer.execute(sql, parameters)
+
+    def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        with self.write():
+            self._writer.executemany(sql, rows)
+
+    def insert(self, table: str, row: Mapping[str, Any]) -> int:
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        return self.run(sql, list(row.values())).lastrowid or 0
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        with self.reader() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def values(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        return next(iter(self.values(sql, parameters)), None)
+
+    @contextmanager
+    def reader(self) -> Iterator[sqlite3.Connection]:
+        if self._writing_thread == threading.get_ident():
+            yield self._writer
+            return
+        with self._explained():
+            try:
+                connection = self._readers.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                if len(self._readers) < _IDLE_READERS:
+                    self._readers.append(connection)
+                else:
+                    connection.close()
+
+    def checkpoint(self) -> None:
+        """Flush the WAL to the file, without holding up a writer."""
+        self.rows("PRAGMA wal_checkpoint(PASSIVE)")
+
+    def release_free_pages(self) -> None:
+        with self._lock, self._explained():
+            self._writer.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def rewrite(self) -> bool:
+        """Leave no byte of deleted rows in the file or its WAL. False if a reader kept the WAL in use."""
+        with self._lock, self._explained():
+            # secure_delete is not enough: a page that was split keeps stale copies of its cells.
+            self._writer.execute("VACUUM")
+            return not self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+
+    def problems(self) -> list[str]:
+        return [line for line in self.values("PRAGMA quick_check(5)") if line != "ok"]
+
+    def close(self) -> None:
+        with self._lock:
+            while self._readers:
+                self._readers.pop().close()
+            self._writer.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=10, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA foreign_keys = ON")
+        return connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _DAMAGE:
+                cure = "is damaged ({}). Run `sayonce doctor --repair`."
+            elif code in _STORAGE:
+                cure = "cannot be written ({}). Free some disk space, or check its permissions."
+            elif code == sqlite3.SQLITE_BUSY:
+                cure = "is held by another program ({}). Close that program."
+            else:
+                raise
+            raise UnavailableError(f"{self.path} {cure.format(error)}") from error
+
+
+def as_json(value: Any) -> str:
+    """Unescaped, so that LIKE finds words of any alphabet in it."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def among(column: str) -> str:
+    """A condition that takes a list of any length as one parameter, through `as_json`."""
+    return f"{column} IN (SELECT value FROM json_each(?))"

@@ -1,0 +1,56 @@
+"""The reviews table: questions about memories, and how each was settled."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sayonce.model import Filter, Review, ReviewKind
+from sayonce.store.database import Database
+from sayonce.store.memories import conditions
+
+
+class Reviews:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, review: Review) -> None:
+        self._db.insert("reviews", asdict(review))
+
+    def raise_once(self, review: Review, *, unless_settled_after: float = 0.0) -> bool:
+        """Add it, unless that question is open, or was settled after its newest evidence."""
+        with self._db.write():
+            for known in self.about(review.memory_id):
+                same_pair = {known.memory_id, known.other_id} == {review.memory_id, review.other_id}
+                answered = known.settled_at is None or known.settled_at >= unless_settled_after
+                if known.kind is review.kind and same_pair and answered:
+                    return False
+            self.add(review)
+        return True
+
+    def about(self, memory_id: int) -> list[Review]:
+        return self._select("r.memory_id = ?1 OR r.other_id = ?1", [memory_id])
+
+    def open(self, where: Filter) -> list[Review]:
+        """Unsettled reviews of the memories that pass this filter."""
+        condition, parameters = conditions(where)
+        return self._select(f"r.settled_at IS NULL AND {condition}", parameters)
+
+    def all(self) -> list[Review]:
+        return self._select("1", [])
+
+    def settle(
+        self, memory_id: int, action: str, reason: str, now: float, kind: ReviewKind | None = None
+    ) -> None:
+        """Close the open reviews that concern this memory: all of them, or those of one kind."""
+        self._db.run(
+            """UPDATE reviews SET settled_at = ?1, action = ?2, reason = ?3
+            WHERE (memory_id = ?4 OR other_id = ?4) AND settled_at IS NULL AND (?5 IS NULL OR kind = ?5)""",
+            [now, action, reason, memory_id, kind],
+        )
+
+    def _select(self, condition: str, parameters: Sequence[Any]) -> list[Review]:
+        sql = f"SELECT r.* FROM reviews r CROSS JOIN memories m ON m.id = r.memory_id WHERE {condition}"
+        rows = self._db.rows(f"{sql} ORDER BY r.raised_at, r.rowid", parameters)
+        return [Review(**dict(row) | {"kind": ReviewKind(row["kind"])}) for row in rows]
