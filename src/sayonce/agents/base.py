@@ -6,6 +6,7 @@ module states only where that agent differs.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from sayonce.agents.shapes import integer, mapping, plain, string
 from sayonce.agents.tools import Result, exited
@@ -38,6 +39,8 @@ def present(**fields: object) -> Json:
 class Agent:
     name: str
     title: str
+    folder: Callable[[], Path]  # Its own settings. That this exists shows that the agent is in use.
+    transcripts: tuple[tuple[str, str], ...] = ()  # A subfolder of that, and a pattern within it.
     translate: Callable[[Json], Json] = dict  # Its payload in the common form; empty to ignore it.
     human_words: Callable[[str], str] = str.strip  # What is left of a prompt without the client's additions.
     result: Callable[[ToolCall, Json], Result] = common_result

@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 
 from sayonce.agents import diffs, markup
+from pathlib import Path
+from sayonce.agents import places
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import listing, mapping, plain, string
 from sayonce.agents.tools import Result, exited
@@ -69,6 +71,10 @@ def _translate(payload: Json) -> Json:
     return {} if from_cursor else payload
 
 
+def _folder() -> Path:
+    return places.chosen("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+
 AGENT = Agent(
-    name="claude-code", title="Claude Code", translate=_translate, human_words=human_words, result=_result
+    name="claude-code", title="Claude Code", folder=_folder, transcripts=(("projects", "**/*.jsonl"),), translate=_translate, human_words=human_words, result=_result
 )

@@ -2,6 +2,8 @@
 
 import re
 
+from pathlib import Path
+from sayonce.agents import places
 from sayonce.agents.base import Agent, present
 from sayonce.agents.shapes import listing, plain, string, unpacked
 from sayonce.model import Answer, Json, Moment
@@ -45,9 +47,13 @@ def _answer(event: str, answer: Answer) -> Json:
     return present(additional_context=answer.context)
 
 
+def _folder() -> Path:
+    return Path.home() / ".cursor"
+
+
 AGENT = Agent(
     name="cursor",
-    title="Cursor",
+    title="Cursor", folder=_folder, 
     translate=_translate,
     answer=_answer,
     hears=frozenset({Moment.START, Moment.BEFORE_TOOL, Moment.AFTER_TOOL}),

@@ -4,6 +4,8 @@ import re
 from dataclasses import replace
 
 from sayonce.agents import diffs, markup
+from pathlib import Path
+from sayonce.agents import places
 from sayonce.agents.base import Agent, common_answer
 from sayonce.agents.shapes import mapping, plain, string
 from sayonce.agents.tools import Result, exited
@@ -20,6 +22,7 @@ _EVENTS = {
 _ADDITIONS = frozenset({"hook_context", "session_context", "state_snapshot"})
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _MACHINE_MESSAGES = ("System: Please continue.", "This is the Gemini CLI. We are setting up the context")
+_BARE_COMMAND = re.compile(r"/[a-z-]+")
 _NO_REPLY = "[no response text]"
 _SHELL_TRAILERS = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ", "Error: (none)")
 _EXIT_CODE = re.compile(r"Exit Code: (-?\d{1,9})")
@@ -27,7 +30,7 @@ _EXIT_CODE = re.compile(r"Exit Code: (-?\d{1,9})")
 
 def human_words(prompt: str) -> str:
     words = markup.without(prompt, _ADDITIONS).partition(_ATTACHED_FILES)[0].strip()
-    return "" if words.startswith(_MACHINE_MESSAGES) else words
+    return "" if words.startswith(_MACHINE_MESSAGES) or _BARE_COMMAND.fullmatch(words) else words
 
 
 def finished(call: ToolCall, shown: str, display: object, error: str) -> Result:
@@ -69,9 +72,13 @@ def _answer(event: str, answer: Answer) -> Json:
     return {"decision": "deny", "reason": answer.denial} if answer.denial else common_answer(event, answer)
 
 
+def _folder() -> Path:
+    return places.chosen("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+
+
 AGENT = Agent(
     name="gemini",
-    title="Gemini CLI",
+    title="Gemini CLI", folder=_folder, transcripts=(("tmp", "*/chats/**/*.jsonl"), ("tmp", "*/chats/*.json")),
     translate=_translate,
     human_words=human_words,
     result=_result,

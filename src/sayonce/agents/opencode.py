@@ -1,5 +1,7 @@
 """OpenCode. Our plugin for it sends payloads in the common form."""
 
+from pathlib import Path
+from sayonce.agents import places
 from sayonce.agents.base import Agent
 
 
@@ -11,4 +13,8 @@ def _human_words(prompt: str) -> str:
     return inner.replace('\\"', '"') if quoted else words
 
 
-AGENT = Agent(name="opencode", title="OpenCode", human_words=_human_words, hears_before_tool=False)
+def _folder() -> Path:
+    return places.xdg_config() / "opencode"
+
+
+AGENT = Agent(name="opencode", title="OpenCode", folder=_folder,  human_words=_human_words, hears_before_tool=False)

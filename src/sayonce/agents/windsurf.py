@@ -1,5 +1,7 @@
 """Windsurf, as its documentation describes it. Its hooks only record; context comes through MCP."""
 
+from pathlib import Path
+from sayonce.agents import places
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import mapping, string
 from sayonce.model import Json
@@ -31,4 +33,8 @@ def _translate(payload: Json) -> Json:
     }
 
 
-AGENT = Agent(name="windsurf", title="Windsurf", translate=_translate, hears=frozenset())
+def _folder() -> Path:
+    return Path.home() / ".codeium" / "windsurf"
+
+
+AGENT = Agent(name="windsurf", title="Windsurf", folder=_folder,  translate=_translate, hears=frozenset())

@@ -1,0 +1,122 @@
+"""What all transcript readers share: the little that must be remembered from one row to the next."""
+
+from abc import ABC, abstractmethod
+from copy import deepcopy
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import ClassVar
+
+from sayonce.agents import tools
+from sayonce.agents.shapes import mapping
+from sayonce.edge.redact import redact
+from sayonce.model import Action, Channel, Event, EventKind, Json, ToolCall, digest
+
+_MOST_OPEN_CALLS = 64
+_LONGEST_HELD_TEXT = 50_000
+
+
+class TranscriptReader(ABC):
+    """Turns the rows of one transcript into events, and can stop and go on at any row."""
+
+    agent: ClassVar[str]
+
+    def __init__(self, path: Path | None, state: Json | None) -> None:
+        saved = deepcopy(state or {})
+        self.unknown = 0  # Rows of a kind that this version does not know.
+        self._path = path
+        self._place: Json = saved.get("place", {"time": 0.0})  # The fields that the next event gets.
+        self._notes: Json = saved.get("notes", {})  # The format's own, free of anyone's words.
+        self._reply: Json = saved.get("reply", {})  # The last message, while more may follow.
+        self._calls = {
+            slot: ToolCall(**call | {"action": Action(call["action"]), "files": tuple(call["files"])})
+            for slot, call in saved.get("calls", {}).items()
+        }
+
+    @property
+    def state(self) -> Json:
+        """Where reading stands: redacted, bounded in size, and ready to be saved as JSON."""
+        calls = {
+            slot: asdict(call) | {"command": redact(call.command), "diff": redact(call.diff)}
+            for slot, call in self._calls.items()
+        }
+        reply = self._reply and self._reply | {"text": redact(self._reply["text"])}
+        return deepcopy({"place": self._place, "notes": self._notes, "reply": reply, "calls": calls})
+
+    def read(self, row: Json) -> list[Event]:
+        """The events that this row completes. No shape of row raises."""
+        self._advance_clock(mapping(row).get("timestamp"))
+        events = self._read(mapping(row))
+        if events is None:
+            self.unknown += 1
+        return events or []
+
+    def finish(self) -> list[Event]:
+        """The closing reply, in formats that do not mark the end of a turn. For a file gone quiet."""
+        reply, self._reply = self._reply, {}
+        if not reply.get("final") or not reply["text"]:
+            return []
+        return [replace(self._event(EventKind.REPLY, reply["id"], reply["text"]), time=reply["time"])]
+
+    @staticmethod
+    @abstractmethod
+    def recognises(row: Json) -> bool: ...
+
+    @abstractmethod
+    def _read(self, row: Json) -> list[Event] | None:
+        """None for a row of an unknown kind."""
+
+    def _advance_clock(self, timestamp: object) -> None:
+        try:
+            moment = datetime.fromisoformat(str(timestamp))
+        except ValueError:
+            return
+        self._place["time"] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+    def _event(self, kind: EventKind, row_id: str, text: str = "") -> Event:
+        # The session is no part of the key: a fork copies its parent's rows under a new one.
+        identity = row_id or digest(self._place["time"], text)
+        return Event(
+            key=f"{self.agent}:{kind}:{identity}",
+            kind=kind,
+            channel=Channel.TRANSCRIPT,
+            text=text,
+            agent=self.agent,
+            **{"session": "unnamed", **self._place},
+        )
+
+    def _prompt(self, row_id: str, words: str) -> list[Event]:
+        if not words or self._place.get("subagent"):
+            return []
+        return [*self.finish(), self._event(EventKind.PROMPT, row_id, words)]
+
+    def _mark(self, kind: EventKind, row_id: str) -> list[Event]:
+        if self._place.get("subagent"):
+            return []
+        if kind is EventKind.INTERRUPT:
+            self._reply = {}
+        return [*self.finish(), self._event(kind, row_id)]
+
+    def _hold_reply(self, row_id: str, text: str, final: bool = True) -> None:
+        if not self._place.get("subagent"):
+            text = _bounded(text.strip())
+            identity = row_id or digest(self._place["time"], text)
+            self._reply = {"id": identity, "text": text, "final": final, "time": self._place["time"]}
+
+    def _open_call(self, slot: str, call: ToolCall) -> None:
+        if not self._place.get("subagent"):
+            self._reply = {}  # What came before a call was commentary.
+        if not tools.is_ours(call):
+            self._calls[slot] = replace(call, command=_bounded(call.command), diff=_bounded(call.diff))
+        if len(self._calls) > _MOST_OPEN_CALLS:
+            del self._calls[next(iter(self._calls))]
+
+    def _tool(self, result: tools.Result) -> list[Event]:
+        call = result[0]
+        identity = call.call_id or digest(self._place["time"], call.name, call.command, call.files)
+        return tools.tool_events(result, self._event(EventKind.TOOL, identity))
+
+
+def _bounded(text: str) -> str:
+    # Masked before the cut, which could otherwise leave half of a secret unrecognised.
+    return text if len(text) <= _LONGEST_HELD_TEXT else redact(text)[:_LONGEST_HELD_TEXT]
