@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import replace
-
-from sayonce.agents import diffs, markup
 from pathlib import Path
-from sayonce.agents import places
+
+from sayonce.agents import diffs, markup, places
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import listing, mapping, plain, string
 from sayonce.agents.tools import Result, exited
@@ -76,5 +75,11 @@ def _folder() -> Path:
 
 
 AGENT = Agent(
-    name="claude-code", title="Claude Code", folder=_folder, transcripts=(("projects", "**/*.jsonl"),), translate=_translate, human_words=human_words, result=_result
+    name="claude-code",
+    title="Claude Code",
+    folder=_folder,
+    transcripts=(("projects", "**/*.jsonl"),),
+    translate=_translate,
+    human_words=human_words,
+    result=_result,
 )

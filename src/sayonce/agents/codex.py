@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import replace
-
-from sayonce.agents import markup
 from pathlib import Path
-from sayonce.agents import places
+
+from sayonce.agents import markup, places
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import integer, mapping, plain, string, unpacked
 from sayonce.agents.tools import Result, exited
@@ -56,4 +55,11 @@ def _folder() -> Path:
     return places.chosen("CODEX_HOME", Path.home() / ".codex")
 
 
-AGENT = Agent(name="codex", title="Codex CLI", folder=_folder, transcripts=(("sessions", "**/*.jsonl"), ("archived_sessions", "**/*.jsonl")), human_words=human_words, result=_result)
+AGENT = Agent(
+    name="codex",
+    title="Codex CLI",
+    folder=_folder,
+    transcripts=(("sessions", "**/*.jsonl"), ("archived_sessions", "**/*.jsonl")),
+    human_words=human_words,
+    result=_result,
+)

@@ -1,9 +1,8 @@
 """Cursor, as its documentation describes it."""
 
 import re
-
 from pathlib import Path
-from sayonce.agents import places
+
 from sayonce.agents.base import Agent, present
 from sayonce.agents.shapes import listing, plain, string, unpacked
 from sayonce.model import Answer, Json, Moment
@@ -53,7 +52,8 @@ def _folder() -> Path:
 
 AGENT = Agent(
     name="cursor",
-    title="Cursor", folder=_folder, 
+    title="Cursor",
+    folder=_folder,
     translate=_translate,
     answer=_answer,
     hears=frozenset({Moment.START, Moment.BEFORE_TOOL, Moment.AFTER_TOOL}),

@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import replace
-
-from sayonce.agents import diffs, markup
 from pathlib import Path
-from sayonce.agents import places
+
+from sayonce.agents import diffs, markup, places
 from sayonce.agents.base import Agent, common_answer
 from sayonce.agents.shapes import mapping, plain, string
 from sayonce.agents.tools import Result, exited
@@ -78,7 +77,9 @@ def _folder() -> Path:
 
 AGENT = Agent(
     name="gemini",
-    title="Gemini CLI", folder=_folder, transcripts=(("tmp", "*/chats/**/*.jsonl"), ("tmp", "*/chats/*.json")),
+    title="Gemini CLI",
+    folder=_folder,
+    transcripts=(("tmp", "*/chats/**/*.jsonl"), ("tmp", "*/chats/*.json")),
     translate=_translate,
     human_words=human_words,
     result=_result,

@@ -1,6 +1,7 @@
 """OpenCode. Our plugin for it sends payloads in the common form."""
 
 from pathlib import Path
+
 from sayonce.agents import places
 from sayonce.agents.base import Agent
 
@@ -17,4 +18,6 @@ def _folder() -> Path:
     return places.xdg_config() / "opencode"
 
 
-AGENT = Agent(name="opencode", title="OpenCode", folder=_folder,  human_words=_human_words, hears_before_tool=False)
+AGENT = Agent(
+    name="opencode", title="OpenCode", folder=_folder, human_words=_human_words, hears_before_tool=False
+)

@@ -1,7 +1,7 @@
 """Windsurf, as its documentation describes it. Its hooks only record; context comes through MCP."""
 
 from pathlib import Path
-from sayonce.agents import places
+
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import mapping, string
 from sayonce.model import Json
@@ -37,4 +37,4 @@ def _folder() -> Path:
     return Path.home() / ".codeium" / "windsurf"
 
 
-AGENT = Agent(name="windsurf", title="Windsurf", folder=_folder,  translate=_translate, hears=frozenset())
+AGENT = Agent(name="windsurf", title="Windsurf", folder=_folder, translate=_translate, hears=frozenset())

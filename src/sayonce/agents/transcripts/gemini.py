@@ -67,7 +67,9 @@ class GeminiReader(TranscriptReader):
         part = next(iter(mappings(record.get("result"))), {})
         response = mapping(mapping(part.get("functionResponse")).get("response"))
         error = string(response, "error")
-        return self._tool(gemini.finished(call, string(response, "output"), record.get("resultDisplay"), error))
+        return self._tool(
+            gemini.finished(call, string(response, "output"), record.get("resultDisplay"), error)
+        )
 
     def _is_new(self, identity: str) -> bool:
         recent = self._notes.get("recent", [])
