@@ -78,7 +78,7 @@ def test_each_fact_that_a_hook_reported_has_a_twin_in_the_transcript(agent):
         if not event.tool:
             return event.session, event.kind, event.text
         call = event.tool
-        return (call.name, call.command, call.files, call.diff) if agent == "gemini" else event.key
+        return event.key if call.call_id else (call.name, call.command, call.files, call.diff)
 
     hooked = [event for event in hook_events(agent) if event.kind not in ("start", "end")]
     written = [event for name in HUMAN_TURNS if agent_of(name) == agent for event in events_of(name)]

@@ -36,6 +36,11 @@ def recognise(first_rows: Sequence[Json]) -> str | None:
     return next((name for row in rows for name, reader in _READERS.items() if reader.recognises(row)), None)
 
 
-def reader_for(agent: str, path: Path | None, state: Json | None = None) -> TranscriptReader:
-    """A reader at the start of a file, or where an earlier reader's `state` says."""
-    return _READERS[agent](path, state)
+def reader_for(
+    agent: str, path: Path | None, state: Json | None = None, patterns: Sequence[str] = ()
+) -> TranscriptReader:
+    """A reader at the start of a file, or where an earlier reader's `state` says.
+
+    `patterns` are the user's own secrets, to be masked in the state as well.
+    """
+    return _READERS[agent](path, state, patterns)

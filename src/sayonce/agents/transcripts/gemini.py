@@ -57,19 +57,13 @@ class GeminiReader(TranscriptReader):
         elif calls and self._reply.get("id") == row_id:
             self._reply["final"] = False
         ended = (call for call in calls if call.get("status") in ("success", "error", "cancelled"))
-        return [event for call in ended if self._is_new(string(call, "id")) for event in self._ended(call)]
-
-    def _ended(self, record: Json) -> list[Event]:
-        self._advance_clock(record.get("timestamp"))
-        call = tools.describe(string(record, "name"), record.get("args"), string(record, "id"))
-        if record["status"] == "cancelled":
-            return self._tool((replace(call, rejected=True), ""))
-        part = next(iter(mappings(record.get("result"))), {})
-        response = mapping(mapping(part.get("functionResponse")).get("response"))
-        error = string(response, "error")
-        return self._tool(
-            gemini.finished(call, string(response, "output"), record.get("resultDisplay"), error)
-        )
+        events = []
+        for call in ended:
+            if self._is_new(call_id := string(call, "id")):
+                self._advance_clock(call.get("timestamp"))
+                # The id stays out of the call: the hook has none, and the two are paired by the rest.
+                events += self._tool(_result(call), f"{row_id}:{call_id}")
+        return events
 
     def _is_new(self, identity: str) -> bool:
         recent = self._notes.get("recent", [])
@@ -92,6 +86,16 @@ class GeminiReader(TranscriptReader):
                         return root
                     candidates.append(root)
         return next((root for root in candidates if _hash(root) == header["projectHash"]), "")
+
+
+def _result(record: Json) -> tools.Result:
+    call = tools.describe(string(record, "name"), record.get("args"))
+    if record["status"] == "cancelled":
+        return replace(call, rejected=True), ""
+    part = next(iter(mappings(record.get("result"))), {})
+    response = mapping(mapping(part.get("functionResponse")).get("response"))
+    shown, error = string(response, "output"), string(response, "error")
+    return gemini.finished(call, shown, record.get("resultDisplay"), error)
 
 
 def _mentioned_folders(document: Json) -> Iterator[str]:

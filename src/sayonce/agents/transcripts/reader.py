@@ -1,6 +1,7 @@
 """What all transcript readers share: the little that must be remembered from one row to the next."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
@@ -21,10 +22,11 @@ class TranscriptReader(ABC):
 
     agent: ClassVar[str]
 
-    def __init__(self, path: Path | None, state: Json | None) -> None:
+    def __init__(self, path: Path | None, state: Json | None, patterns: Sequence[str]) -> None:
         saved = deepcopy(state or {})
         self.unknown = 0  # Rows of a kind that this version does not know.
         self._path = path
+        self._patterns = patterns
         self._place: Json = saved.get("place", {"time": 0.0})  # The fields that the next event gets.
         self._notes: Json = saved.get("notes", {})  # The format's own, free of anyone's words.
         self._reply: Json = saved.get("reply", {})  # The last message, while more may follow.
@@ -37,10 +39,10 @@ class TranscriptReader(ABC):
     def state(self) -> Json:
         """Where reading stands: redacted, bounded in size, and ready to be saved as JSON."""
         calls = {
-            slot: asdict(call) | {"command": redact(call.command), "diff": redact(call.diff)}
+            slot: asdict(call) | {"command": self._redacted(call.command), "diff": self._redacted(call.diff)}
             for slot, call in self._calls.items()
         }
-        reply = self._reply and self._reply | {"text": redact(self._reply["text"])}
+        reply = self._reply and self._reply | {"text": self._redacted(self._reply["text"])}
         return deepcopy({"place": self._place, "notes": self._notes, "reply": reply, "calls": calls})
 
     def read(self, row: Json) -> list[Event]:
@@ -99,7 +101,7 @@ class TranscriptReader(ABC):
 
     def _hold_reply(self, row_id: str, text: str, final: bool = True) -> None:
         if not self._place.get("subagent"):
-            text = _bounded(text.strip())
+            text = self._bounded(text.strip())
             identity = row_id or digest(self._place["time"], text)
             self._reply = {"id": identity, "text": text, "final": final, "time": self._place["time"]}
 
@@ -107,16 +109,20 @@ class TranscriptReader(ABC):
         if not self._place.get("subagent"):
             self._reply = {}  # What came before a call was commentary.
         if not tools.is_ours(call):
-            self._calls[slot] = replace(call, command=_bounded(call.command), diff=_bounded(call.diff))
+            self._calls[slot] = replace(
+                call, command=self._bounded(call.command), diff=self._bounded(call.diff)
+            )
         if len(self._calls) > _MOST_OPEN_CALLS:
             del self._calls[next(iter(self._calls))]
 
-    def _tool(self, result: tools.Result) -> list[Event]:
+    def _tool(self, result: tools.Result, row_id: str = "") -> list[Event]:
         call = result[0]
-        identity = call.call_id or digest(self._place["time"], call.name, call.command, call.files)
+        identity = row_id or digest(self._place["time"], call.name, call.command, call.files)
         return tools.tool_events(result, self._event(EventKind.TOOL, identity))
 
+    def _redacted(self, text: str) -> str:
+        return redact(text, self._patterns)
 
-def _bounded(text: str) -> str:
-    # Masked before the cut, which could otherwise leave half of a secret unrecognised.
-    return text if len(text) <= _LONGEST_HELD_TEXT else redact(text)[:_LONGEST_HELD_TEXT]
+    def _bounded(self, text: str) -> str:
+        # Masked before the cut, which could otherwise leave half of a secret unrecognised.
+        return text if len(text) <= _LONGEST_HELD_TEXT else self._redacted(text)[:_LONGEST_HELD_TEXT]
