@@ -1,0 +1,95 @@
+"""Find the clauses that state something, and leave out the reasons given for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sayonce.memory.relate.lexicon import FILLER, ORDERS, WEAK, keys
+from sayonce.memory.relate.tokens import Form, Token
+
+_REASONS = keys("because which")
+_PRONOUNS = frozenset({"it", "it's", "its", "this", "that", "that's", "they", "they're", "these"})
+_PURPOSES = keys("keep avoid help ensure make maintain improve prevent save reduce match enhance stay align")
+_JOINTS = keys(", and but so then")
+_MODALS = frozenset({"should", "must", "is", "are", "need", "needs", "will", "have", "has"})
+_CONDITIONS = keys("when unless before after for in on")
+_NEGATIONS = keys("not cease")
+_EMPTY = FILLER | WEAK | keys("and but now also to")
+
+
+def clauses(tokens: list[Token]) -> Iterator[list[Token]]:
+    for sentence in _sentences(tokens):
+        yield from _split(_without_reason(sentence))
+
+
+def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
+    sentence: list[Token] = []
+    for at, token in enumerate(tokens):
+        # "Timeout: 30 s" is one statement, and "Rule: use tabs" two.
+        labels = token.key == ":" and len(tokens) - at <= 3 and tokens[-1].key not in ORDERS
+        if labels and at + 1 < len(tokens) and tokens[at + 1].key not in ORDERS and at <= 4:
+            sentence.append(Token("is", Form.WORD, "is"))
+        elif token.form is Form.MARK and token.key in ".!?;:-":
+            yield sentence
+            sentence = []
+        else:
+            sentence.append(token)
+    yield sentence
+
+
+def _without_reason(sentence: list[Token]) -> list[Token]:
+    for at, token in enumerate(sentence):
+        following = sentence[at + 1] if at + 1 < len(sentence) else token
+        gives_reason = (
+            token.form is Form.WORD
+            and (
+                token.key in _REASONS
+                or (token.key in ("as", "so") and following.text in _PRONOUNS | {"we", "i"})
+                or (
+                    token.key == "to"
+                    and (following.key in _PURPOSES or following.text in ("avoid", "reduce"))
+                    and (at == 0 or any(word.key not in _EMPTY for word in sentence[:at]))
+                    and sentence[at - 1].text not in ("you", "need", "have", "want", "like", "remember")
+                )
+            )
+        ) or (token.key in ",(" and following.text in _PRONOUNS and at > 1 and _has_order(sentence[:at]))
+        if not gives_reason:
+            continue
+        if any(word.key not in _EMPTY for word in sentence[:at]):
+            return sentence[:at]
+        comma = next((end for end in range(at, len(sentence)) if sentence[end].key == ","), len(sentence))
+        return _without_reason(sentence[comma + 1 :])
+    return sentence
+
+
+def _has_order(tokens: list[Token]) -> bool:
+    return any(token.key in ORDERS or token.text in _MODALS for token in tokens) and any(
+        token.key not in _EMPTY | _NEGATIONS and token.form is not Form.MARK for token in tokens
+    )
+
+
+def _split(sentence: list[Token]) -> Iterator[list[Token]]:
+    start = 0
+    for at, token in enumerate(sentence):
+        if token.key in _JOINTS and _opens_clause(sentence[at + 1 : at + 9]):
+            before = sentence[start:at]
+            first = next((word for word in before if word.key not in _EMPTY and word.key != ","), None)
+            # "Before you commit, run the tests" is one clause.
+            if first is None or first.key not in _CONDITIONS or "," in (word.key for word in before[1:]):
+                yield before
+                start = at + 1
+    yield sentence[start:]
+
+
+def _opens_clause(tokens: list[Token]) -> bool:
+    for at, token in enumerate(tokens):
+        if token.key in ORDERS and token.form is Form.WORD and not token.text.endswith("s"):
+            return token.text != "not" and at + 1 < len(tokens)
+        if token.key not in FILLER and token.key not in ("now", "also", "to", "instead"):
+            break
+    for token in tokens:
+        if token.key in _JOINTS:
+            break
+        if token.text in _MODALS:
+            return True
+    return False
