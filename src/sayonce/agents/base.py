@@ -8,18 +8,26 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from sayonce.agents import diffs
 from sayonce.agents.shapes import integer, mapping, plain, string
 from sayonce.agents.tools import Result, exited
-from sayonce.model import Answer, Json, Moment, ToolCall
+from sayonce.agents.wiring import Launchers, Wiring
+from sayonce.model import Action, Answer, Json, Moment, ToolCall
+
+Reading = Callable[[Path], Json]  # Gives the settings in a file, or none if it is absent.
 
 
 def common_result(call: ToolCall, payload: Json) -> Result:
-    """For a `tool_response` of `output`, `exit_code` and `diff`, or an `error` beside it."""
-    if error := string(payload, "error"):
-        return replace(call, failed=True), error
+    """For a `tool_response` of `output`, `exit_code`, `diff` and `created`, or an `error` beside it."""
     response = mapping(payload.get("tool_response"))
-    call = replace(call, diff=string(response, "diff") or call.diff)
-    return exited(call, integer(response.get("exit_code"))), plain(response.get("output"))
+    call = exited(call, integer(response.get("exit_code")))
+    if error := string(payload, "error"):
+        return replace(call, failed=True), plain(response.get("output")) or error
+    if call.action is Action.EDIT:
+        diff = diffs.from_unified(string(response, "diff")) if len(call.files) == 1 else ""
+        created = call.created or response.get("created") is True
+        return replace(call, diff=diff or call.diff, created=created, failed=False), ""
+    return call, plain(response.get("output"))
 
 
 def common_answer(event: str, answer: Answer) -> Json:
@@ -40,6 +48,12 @@ class Agent:
     name: str
     title: str
     folder: Callable[[], Path]  # Its own settings. That this exists shows that the agent is in use.
+    programs: tuple[str, ...] = ()  # So does one of these on PATH.
+    wiring: Callable[[Launchers], Wiring]
+    advice: str = ""  # What the user must still do after `install`.
+    obstacle: Callable[[Reading], str] = lambda read: (
+        ""
+    )  # What keeps it from running our hooks, and the cure.
     transcripts: tuple[tuple[str, str], ...] = ()  # A subfolder of that, and a pattern within it.
     translate: Callable[[Json], Json] = dict  # Its payload in the common form; empty to ignore it.
     human_words: Callable[[str], str] = str.strip  # What is left of a prompt without the client's additions.

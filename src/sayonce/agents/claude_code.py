@@ -5,11 +5,26 @@ from dataclasses import replace
 from pathlib import Path
 
 from sayonce.agents import diffs, markup, places
-from sayonce.agents.base import Agent
+from sayonce.agents.base import Agent, Reading
 from sayonce.agents.shapes import listing, mapping, plain, string
 from sayonce.agents.tools import Result, exited
+from sayonce.agents.wiring import (
+    SERVER,
+    Launchers,
+    Purpose,
+    Setting,
+    SharedFile,
+    Wiring,
+    hook_group,
+    hooks,
+)
 from sayonce.model import Action, Json, ToolCall
 
+# Not Interrupt: a version that does not know an event raises a dialog, and the transcript has it too.
+_EVENTS = (
+    *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
+    *("SubagentStart", "Stop", "SessionEnd"),
+)
 _ADDITIONS = frozenset(
     {"system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "user-prompt-submit-hook"}
 )
@@ -74,10 +89,31 @@ def _folder() -> Path:
     return places.chosen("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
 
 
+def _wiring(launchers: Launchers) -> Wiring:
+    command = launchers.hook_command(AGENT.name, bash_on_windows=True)
+    approval = Setting(Purpose.APPROVAL, ("permissions", "allow"), f"mcp__{SERVER}", in_list=True)
+    # Unless they are always loaded, the model sees only the tools' names and seldom uses them.
+    server = launchers.server("mcpServers", type="stdio", alwaysLoad=True)
+    return [
+        SharedFile(_folder() / "settings.json", (*hooks(_EVENTS, hook_group(command)), approval)),
+        SharedFile(places.chosen("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json", (server,)),
+    ]
+
+
+def _obstacle(read: Reading) -> str:
+    path = _folder() / "settings.json"
+    return (
+        f"All hooks are off. Remove disableAllHooks from {path}." if read(path).get("disableAllHooks") else ""
+    )
+
+
 AGENT = Agent(
     name="claude-code",
     title="Claude Code",
     folder=_folder,
+    programs=("claude",),
+    wiring=_wiring,
+    obstacle=_obstacle,
     transcripts=(("projects", "**/*.jsonl"),),
     translate=_translate,
     human_words=human_words,

@@ -4,10 +4,26 @@ from pathlib import Path
 
 from sayonce.agents import places
 from sayonce.agents.base import Agent
+from sayonce.agents.wiring import (
+    Launchers,
+    SharedFile,
+    Wiring,
+)
 
 
 def _folder() -> Path:
     return places.application_data() / "Claude"
 
 
-AGENT = Agent(name="claude-desktop", title="Claude Desktop", folder=_folder, hears=frozenset())
+def _wiring(launchers: Launchers) -> Wiring:
+    return [SharedFile(_folder() / "claude_desktop_config.json", (launchers.server("mcpServers"),))]
+
+
+AGENT = Agent(
+    name="claude-desktop",
+    title="Claude Desktop",
+    folder=_folder,
+    wiring=_wiring,
+    advice="Restart it. It has no current folder, so name the project when you ask.",
+    hears=frozenset(),
+)

@@ -5,11 +5,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from sayonce.agents import markup, places
-from sayonce.agents.base import Agent
-from sayonce.agents.shapes import integer, mapping, plain, string, unpacked
+from sayonce.agents.base import Agent, Reading
+from sayonce.agents.shapes import integer, mapping, mappings, plain, string, unpacked
 from sayonce.agents.tools import Result, exited
+from sayonce.agents.wiring import (
+    Launchers,
+    Purpose,
+    Setting,
+    SharedFile,
+    Wiring,
+    hook_group,
+    hooks,
+)
+from sayonce.edge.launchers import HOOK
 from sayonce.model import Action, Json, ToolCall
 
+_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "Stop")
+_LONGEST_SESSION_END = 3  # Seconds. Codex allows no more.
+_TRUST = 'Start `codex` and trust the sayonce hooks on its "Hooks need review" screen.'
 _ADDITIONS = frozenset(
     {
         *("environment_context", "user_instructions", "skill", "turn_aborted", "user_shell_command"),
@@ -55,10 +68,41 @@ def _folder() -> Path:
     return places.chosen("CODEX_HOME", Path.home() / ".codex")
 
 
+def _wiring(launchers: Launchers) -> Wiring:
+    command = launchers.hook_command(AGENT.name)
+    closing = hooks(["SessionEnd"], hook_group(command, _LONGEST_SESSION_END))
+    server = launchers.server("mcp_servers", env_vars=["SAYONCE_DISABLED"])
+    approval = Setting(Purpose.APPROVAL, (*server.keys, "default_tools_approval_mode"), "approve")
+    return [
+        SharedFile(_folder() / "hooks.json", (*hooks(_EVENTS, hook_group(command)), *closing)),
+        SharedFile(_folder() / "config.toml", (server, approval)),
+    ]
+
+
+def _obstacle(read: Reading) -> str:
+    """Codex skips a hook, and says nothing, until the user has trusted it at its place in the file."""
+    file = _folder() / "hooks.json"
+    states = mapping(mapping(read(_folder() / "config.toml").get("hooks")).get("state"))
+    for event, groups in mapping(read(file).get("hooks")).items():
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
+        for outer, group in enumerate(mappings(groups)):
+            for inner, hook in enumerate(mappings(group.get("hooks"))):
+                place = f"{name}:{outer}:{inner}"
+                state = mapping(states.get(f"{file}:{place}") or states.get(f"{file.resolve()}:{place}"))
+                trusted = "trusted_hash" in state and state.get("enabled", True)
+                if HOOK in string(hook, "command") and not trusted:
+                    return f"Its hooks are not trusted yet, so they do not run. {_TRUST}"
+    return ""
+
+
 AGENT = Agent(
     name="codex",
     title="Codex CLI",
     folder=_folder,
+    programs=("codex",),
+    wiring=_wiring,
+    advice=_TRUST,
+    obstacle=_obstacle,
     transcripts=(("sessions", "**/*.jsonl"), ("archived_sessions", "**/*.jsonl")),
     human_words=human_words,
     result=_result,

@@ -5,6 +5,13 @@ from pathlib import Path
 
 from sayonce.agents.base import Agent, present
 from sayonce.agents.shapes import listing, plain, string, unpacked
+from sayonce.agents.wiring import (
+    TIMEOUT_SECONDS,
+    Launchers,
+    SharedFile,
+    Wiring,
+    hooks,
+)
 from sayonce.model import Answer, Json, Moment
 
 _EVENTS = {
@@ -50,10 +57,23 @@ def _folder() -> Path:
     return Path.home() / ".cursor"
 
 
+def _wiring(launchers: Launchers) -> Wiring:
+    entry = {"command": launchers.hook_command(AGENT.name), "timeout": TIMEOUT_SECONDS}
+    return [
+        SharedFile(_folder() / "hooks.json", hooks(_EVENTS, entry), seed='{\n  "version": 1\n}\n'),
+        SharedFile(_folder() / "mcp.json", (launchers.server("mcpServers"),)),
+    ]
+
+
 AGENT = Agent(
     name="cursor",
     title="Cursor",
     folder=_folder,
+    programs=(
+        "cursor",
+        "cursor-agent",
+    ),
+    wiring=_wiring,
     translate=_translate,
     answer=_answer,
     hears=frozenset({Moment.START, Moment.BEFORE_TOOL, Moment.AFTER_TOOL}),

@@ -5,9 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from sayonce.agents import diffs, markup, places
-from sayonce.agents.base import Agent, common_answer
+from sayonce.agents.base import Agent, Reading, common_answer
 from sayonce.agents.shapes import mapping, plain, string
 from sayonce.agents.tools import Result, exited
+from sayonce.agents.wiring import (
+    TIMEOUT_SECONDS,
+    Launchers,
+    Purpose,
+    Setting,
+    SharedFile,
+    Wiring,
+    hook_group,
+    hooks,
+)
 from sayonce.model import Action, Answer, Json, ToolCall
 
 _EVENTS = {
@@ -75,10 +85,26 @@ def _folder() -> Path:
     return places.chosen("GEMINI_CLI_HOME", Path.home()) / ".gemini"
 
 
+def _wiring(launchers: Launchers) -> Wiring:
+    group = hook_group(launchers.hook_command(AGENT.name), TIMEOUT_SECONDS * 1000)  # In milliseconds.
+    server = launchers.server("mcpServers")
+    approval = Setting(Purpose.APPROVAL, (*server.keys, "trust"), True)
+    return [SharedFile(_folder() / "settings.json", (*hooks(_EVENTS, group), server, approval))]
+
+
+def _obstacle(read: Reading) -> str:
+    path = _folder() / "settings.json"
+    enabled = mapping(read(path).get("hooksConfig")).get("enabled", True)
+    return "" if enabled else f"All hooks are off. Set hooksConfig.enabled to true in {path}."
+
+
 AGENT = Agent(
     name="gemini",
     title="Gemini CLI",
     folder=_folder,
+    programs=("gemini",),
+    wiring=_wiring,
+    obstacle=_obstacle,
     transcripts=(("tmp", "*/chats/**/*.jsonl"), ("tmp", "*/chats/*.json")),
     translate=_translate,
     human_words=human_words,

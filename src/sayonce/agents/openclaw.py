@@ -1,20 +1,49 @@
 """OpenClaw. Our plugin for it sends payloads in the common form."""
 
+import json
 from pathlib import Path
 
 from sayonce.agents import places
 from sayonce.agents.base import Agent
+from sayonce.agents.wiring import (
+    SERVER,
+    Launchers,
+    OwnFile,
+    Purpose,
+    Setting,
+    SharedFile,
+    Wiring,
+)
 from sayonce.model import Moment
+
+_PACKAGE = {"name": SERVER, "type": "module", "openclaw": {"extensions": ["./index.js"]}}
+_MANIFEST = {"id": SERVER, "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
+_ENTRY = {"enabled": True, "hooks": {"allowConversationAccess": True}}
 
 
 def _folder() -> Path:
     return places.chosen("OPENCLAW_STATE_DIR", Path.home() / ".openclaw")
 
 
+def _wiring(launchers: Launchers) -> Wiring:
+    plugin = _folder() / "extensions" / SERVER
+    entry = Setting(Purpose.PLUGIN, ("plugins", "entries", SERVER), _ENTRY)
+    settings = places.chosen("OPENCLAW_CONFIG_PATH", _folder() / "openclaw.json")
+    return [
+        OwnFile(plugin / "index.js", launchers.plugin(AGENT.name)),
+        OwnFile(plugin / "package.json", json.dumps(_PACKAGE)),
+        OwnFile(plugin / "openclaw.plugin.json", json.dumps(_MANIFEST)),
+        SharedFile(settings, (entry, launchers.server("mcp", "servers")), relaxed=True),
+    ]
+
+
 AGENT = Agent(
     name="openclaw",
     title="OpenClaw",
     folder=_folder,
+    programs=("openclaw",),
+    wiring=_wiring,
+    advice="Restart its gateway. If you set plugins.allow, add sayonce to that list.",
     hears=frozenset(Moment) - {Moment.AFTER_TOOL},
     hears_before_tool=False,
 )

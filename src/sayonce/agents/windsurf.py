@@ -4,6 +4,12 @@ from pathlib import Path
 
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import mapping, string
+from sayonce.agents.wiring import (
+    Launchers,
+    SharedFile,
+    Wiring,
+    hooks,
+)
 from sayonce.model import Json
 
 _EVENTS = {
@@ -37,4 +43,21 @@ def _folder() -> Path:
     return Path.home() / ".codeium" / "windsurf"
 
 
-AGENT = Agent(name="windsurf", title="Windsurf", folder=_folder, translate=_translate, hears=frozenset())
+def _wiring(launchers: Launchers) -> Wiring:
+    entry = {"command": launchers.hook_command(AGENT.name), "show_output": False}
+    return [
+        SharedFile(_folder() / "hooks.json", hooks(_EVENTS, entry)),
+        SharedFile(_folder() / "mcp_config.json", (launchers.server("mcpServers"),)),
+    ]
+
+
+AGENT = Agent(
+    name="windsurf",
+    title="Windsurf",
+    folder=_folder,
+    programs=("windsurf",),
+    wiring=_wiring,
+    advice='Its hooks cannot add context. Add the global rule "Call memory_context when a conversation starts".',
+    translate=_translate,
+    hears=frozenset(),
+)

@@ -1,0 +1,116 @@
+"""Plan, apply and undo the wiring of any agent. A plan reads files and changes none."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayonce.agents import AGENTS
+from sayonce.agents.base import Agent
+from sayonce.agents.wiring import Launchers, OwnFile, Purpose, SharedFile
+from sayonce.edge import launchers
+from sayonce.install import receipts, settings
+from sayonce.install.files import TextFile
+from sayonce.install.receipts import Receipt
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    file: TextFile
+    text: str | None  # What the file becomes; None deletes it.
+    receipt: Receipt
+    purposes: tuple[Purpose, ...] = ()
+
+
+def launchers_in(home: str) -> Launchers:
+    return Launchers(launchers.path_of(home, launchers.HOOK), launchers.path_of(home, launchers.BRIDGE))
+
+
+def plan(agent: Agent, home: str, *, approve: bool) -> list[Change]:
+    """What is still missing for this agent. Raises SettingsError if any of its files is unusable."""
+    known = receipts.load(home)
+    changes = []
+    for wanted in agent.wiring(launchers_in(home)):
+        file = TextFile.read(wanted.path)
+        receipt = known.get(str(file.path)) if file.text is not None else None
+        receipt = receipt or Receipt(agent.name, created=file.text is None)
+        if isinstance(wanted, OwnFile):
+            receipt.whole = True
+            change = Change(file, wanted.text, receipt, (Purpose.PLUGIN,) if wanted.text != file.text else ())
+        else:
+            change = _merged(file, wanted, receipt, approve)
+        if change.purposes:
+            changes.append(change)
+    return changes
+
+
+def apply(changes: list[Change], home: str) -> None:
+    known = receipts.load(home)
+    for change in changes:
+        change.file.check_writable()
+    for change in changes:
+        change.receipt.folders += map(str, change.file.missing_folders())
+        known[str(change.file.path)] = change.receipt
+        receipts.save(home, known)  # First, so that a crash leaves nothing that cannot be undone.
+        change.file.write(change.text)
+
+
+def wired_files(home: str) -> dict[str, Receipt]:
+    """Every file that may hold something of ours: those with a receipt, and where agents look now."""
+    files = receipts.load(home)
+    for agent in AGENTS.values():
+        for wanted in agent.wiring(launchers_in(home)):
+            receipt = files.setdefault(str(wanted.path), Receipt(agent.name))
+            if isinstance(wanted, OwnFile):
+                receipt.whole = True
+                continue
+            receipt.relaxed = wanted.relaxed
+            plainly_ours = (setting for setting in wanted.settings if settings.names_launcher(setting.value))
+            receipt.settings[:0] = [
+                [setting.keys, setting.value, setting.in_list] for setting in plainly_ours
+            ]
+    return files
+
+
+def plan_undo(path: str, receipt: Receipt) -> Change | None:
+    """None if the file holds nothing of ours. Raises SettingsError if it does but is unusable."""
+    file = TextFile.read(Path(path))
+    if file.text is None or not (receipt.whole or "sayonce" in file.text):
+        return None
+    if receipt.whole:
+        return Change(file, None, receipt)
+    document = settings.parse(file.path, file.text, receipt.relaxed)
+    for keys, value, in_list in reversed(receipt.settings):
+        document = settings.remove(document, keys, value, in_list, receipt)
+    text = document.text.removesuffix(receipt.seed)
+    if text == file.text:
+        return None
+    return Change(file, None if receipt.created and not text.strip() else text, receipt)
+
+
+def undo(change: Change) -> None:
+    change.file.check_writable()
+    change.file.write(change.text)
+
+
+def discard_receipts(home: str, keep: set[str]) -> None:
+    """Forget all files but these, and remove the folders that we made and that are empty now."""
+    known = receipts.load(home)
+    for folder in sorted({folder for receipt in known.values() for folder in receipt.folders}, reverse=True):
+        with suppress(OSError):
+            Path(folder).rmdir()
+    receipts.save(home, {path: receipt for path, receipt in known.items() if path in keep})
+
+
+def _merged(file: TextFile, wanted: SharedFile, receipt: Receipt, approve: bool) -> Change:
+    receipt.relaxed = wanted.relaxed
+    document = settings.parse(file.path, file.text or "", wanted.relaxed)
+    if settings.is_blank(document):
+        receipt.seed = ("\n" if document.text.strip() else "") + wanted.seed
+        document = settings.parse(file.path, document.text + receipt.seed, wanted.relaxed)
+    purposes = []
+    for setting in wanted.settings:
+        if approve or setting.purpose is not Purpose.APPROVAL:
+            before, document = document, settings.add(file.path, document, setting, receipt)
+            purposes += [setting.purpose] if document != before else []
+    settings.parse(file.path, document.text, wanted.relaxed)  # Never write what could not be read back.
+    return Change(file, document.text, receipt, tuple(dict.fromkeys(purposes)))

@@ -1,0 +1,59 @@
+"""Read and write a file that is someone else's: its encoding, mode and symlink all stay as they are."""
+
+import codecs
+import os
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayonce.edge.files import write_atomically
+from sayonce.errors import SayonceError
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+class SettingsError(SayonceError):
+    def __init__(self, path: Path, cause: str, cure: str = "Correct it") -> None:
+        super().__init__(f"{path} {cause}, so it was left unchanged. {cure}, then run the command again.")
+
+
+@dataclass(frozen=True, slots=True)
+class TextFile:
+    path: Path
+    text: str | None  # None if there is no such file.
+    mark: bytes = b""
+
+    @classmethod
+    def read(cls, path: Path) -> "TextFile":
+        try:
+            data = path.read_bytes()
+            mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+            return cls(path, data[len(mark) :].decode(_MARKS.get(mark, "utf-8")), mark)
+        except FileNotFoundError:
+            return cls(path, None)
+        except OSError as error:
+            raise SettingsError(path, f"cannot be read ({error.strerror})") from error
+        except UnicodeDecodeError as error:
+            raise SettingsError(path, f"is not UTF-8 (at byte {error.start})", "Save it as UTF-8") from error
+
+    def missing_folders(self) -> list[Path]:
+        """Those that writing would create, innermost first."""
+        return [folder for folder in self.path.parents if not folder.exists()]
+
+    def check_writable(self) -> None:
+        if self.text is not None and not os.access(self.path, os.W_OK):
+            raise SettingsError(self.path, "is read-only", "Make it writable")
+
+    def write(self, text: str | None) -> None:
+        """None deletes the file."""
+        try:
+            if text is None:
+                self.path.resolve().unlink(missing_ok=True)
+                return
+            data = self.mark + text.encode(_MARKS.get(self.mark, "utf-8"))
+            mode = 0o600 if self.text is None else stat.S_IMODE(self.path.stat().st_mode)
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.path, data, mode)
+            self.path.chmod(mode)  # The umask may have narrowed it.
+        except (OSError, UnicodeEncodeError) as error:
+            raise SettingsError(self.path, f"cannot be written ({error})", "Clear the cause") from error

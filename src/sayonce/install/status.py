@@ -1,0 +1,55 @@
+"""Which agents are on this machine, and whether each can reach sayonce. Reads files, and runs nothing."""
+
+import shutil
+from pathlib import Path
+
+from sayonce.agents import AGENTS
+from sayonce.agents.base import Agent
+from sayonce.agents.wiring import OwnFile
+from sayonce.edge import paths
+from sayonce.install import engine, receipts, settings
+from sayonce.install.files import SettingsError, TextFile
+from sayonce.model import Json
+
+
+def is_found(agent: Agent) -> bool:
+    return agent.folder().is_dir() or any(map(shutil.which, agent.programs))
+
+
+def wiring_status(home: str | None = None) -> list[Json]:
+    """For each agent: `agent`, `found`, `wired`, and `problem`, which is None or a cause with its cure."""
+    return [_status(agent, home or paths.home()) for agent in AGENTS.values()]
+
+
+def _status(agent: Agent, home: str) -> Json:
+    wired, problem = False, ""
+    try:
+        if _was_installed(agent, home):
+            missing = engine.plan(agent, home, approve=False)
+            wired = not missing
+            problem = _incomplete(agent, missing[0]) if missing else agent.obstacle(_read)
+    except SettingsError as error:
+        problem = str(error)
+    return {"agent": agent.name, "found": is_found(agent), "wired": wired, "problem": problem or None}
+
+
+def _was_installed(agent: Agent, home: str) -> bool:
+    """An agent that the user chose to leave out is no fault, and nor is one that they have removed."""
+    if agent.folder().is_dir() and any(row.agent == agent.name for row in receipts.load(home).values()):
+        return True
+    return any(
+        wanted.path.exists()
+        if isinstance(wanted, OwnFile)
+        else settings.names_launcher(TextFile.read(wanted.path).text)
+        for wanted in agent.wiring(engine.launchers_in(home))
+    )
+
+
+def _incomplete(agent: Agent, change: engine.Change) -> str:
+    parts = " and ".join(change.purposes)
+    return f"Missing or out of date in {change.file.path}: {parts}. Run `sayonce install {agent.name}`."
+
+
+def _read(path: Path) -> Json:
+    document = settings.parse(path, TextFile.read(path).text or "", relaxed=True)
+    return dict(settings.value_at(document, ()))
