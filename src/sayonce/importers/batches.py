@@ -1,0 +1,46 @@
+"""Store entries in short transactions, so that a crash loses one batch and no hook waits long."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from sayonce.errors import SayonceError, UnavailableError
+from sayonce.importers.entries import Entry, Item, LeftOut
+from sayonce.importers.report import Report
+from sayonce.memory.core import Core
+
+_BATCH_ROWS = 100
+_BATCH_SECONDS = 0.02
+
+
+def load(
+    core: Core, entries: Iterable[Entry[Item]], keep: Callable[[Item], None], report: Report
+) -> Iterator[None]:
+    """Yields after each commit."""
+    unread = iter(entries)
+    while waiting := deque(islice(unread, _BATCH_ROWS)):
+        while waiting:
+            core.pace.give_way()
+            if core.pace.stopping:
+                raise UnavailableError("The daemon was stopped. Run the import again: it will add the rest.")
+            with core.store.write():
+                deadline = time.monotonic() + _BATCH_SECONDS
+                while waiting and time.monotonic() < deadline:
+                    entry = waiting.popleft()
+                    with _counted(report, entry.place):
+                        keep(entry.read())
+            yield
+
+
+@contextmanager
+def _counted(report: Report, place: str) -> Iterator[None]:
+    try:
+        yield
+    except LeftOut as reason:
+        report.left_out[str(reason)] += 1
+    except UnavailableError:
+        raise
+    except SayonceError as error:
+        report.fail(place, error)

@@ -1,0 +1,75 @@
+"""Typed access to a row that another program, or a person, wrote."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from sayonce.dates import parse_time
+from sayonce.errors import SayonceError
+from sayonce.model import Json
+
+
+class Fields:
+    """Keys match whatever their case and separators, so `session_id` also finds `SessionID`.
+
+    Each getter takes several names, and reads the first that has a value.
+    """
+
+    def __init__(self, row: Mapping[str, Any]) -> None:
+        self._row = {folded(key): value for key, value in row.items()}
+
+    def __contains__(self, name: str) -> bool:
+        return folded(name) in self._row
+
+    def get(self, *names: str) -> Any:
+        for name in names:
+            if (value := self._row.get(folded(name))) not in (None, ""):
+                return value
+        return None
+
+    def text(self, *names: str) -> str:
+        value = self.get(*names)
+        if isinstance(value, dict | list):
+            raise SayonceError(f"`{names[0]}` must be a string. Put it in quotes.")
+        return "" if value is None else str(value).replace("\r\n", "\n").strip()
+
+    def time(self, *names: str) -> float | None:
+        text = self.text(*names)
+        return round(parse_time(text), 3) if text else None
+
+    def number(self, name: str) -> float | None:
+        text = self.text(name)
+        if text and not re.fullmatch(r"[+-]?\d{0,15}[.,]?\d{1,30}(?:[eE]-\d+)?", text):
+            raise SayonceError(f"`{name}` must be a number. Correct or remove it.")
+        return float(text.replace(",", ".")) if text else None
+
+    def strings(self, *names: str, separator: str | None = None) -> tuple[str, ...]:
+        """A list, or a string that holds one as JSON, or a bare string."""
+        value = _decoded(self.get(*names))
+        if isinstance(value, str) and separator:
+            value = re.split(separator, value)
+        items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
+        if any(isinstance(item, dict | list) for item in items):
+            raise SayonceError(f"`{names[0]}` must be a list of strings. Correct or remove it.")
+        return tuple(filter(None, (str(item).strip() for item in items)))
+
+    def mapping(self, name: str) -> Json:
+        value = _decoded(self.get(name))
+        return value if isinstance(value, dict) else {}
+
+
+@lru_cache(maxsize=512)
+def folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def _decoded(value: Any) -> Any:
+    """Databases, and exports made from them, keep JSON inside strings."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("[", "{", '"', "null")):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return value

@@ -1,0 +1,80 @@
+"""Put drafts through ingest, each under a uid that is the same every time its row is read."""
+
+from dataclasses import replace
+
+from sayonce.edge.redact import drop_blocks
+from sayonce.importers.entries import Draft, LeftOut
+from sayonce.importers.placing import Placer, relative
+from sayonce.importers.report import Report
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.ingest import Outcome, Stored
+from sayonce.model import Memory, Origin, Status, digest
+
+_REPEAT = "import:repeat:"
+
+
+class Keeper:
+    def __init__(self, core: Core, report: Report, placer: Placer) -> None:
+        self._core = core
+        self._report = report
+        self._placer = placer
+
+    def keep(self, draft: Draft) -> None:
+        store, memory = self._core.store, draft.memory
+        if not drop_blocks(memory.text).strip():
+            raise LeftOut("empty, or wholly private")
+        uid = memory.uid or self._uid(draft)
+        if known := store.memories.by_uid(uid):
+            self._count_known(memory, known)
+            return
+        if not memory.ref and store.state.get(_REPEAT + uid):
+            self._report.known += 1
+            return
+        memory = self._placed(replace(memory, uid=uid, origin=Origin.IMPORT), is_global=draft.is_global)
+        stored = ingest.remember(self._core, memory)
+        if stored.outcome is not Outcome.UNCHANGED:
+            count(self._report, stored)
+            return
+        self._count_known(memory, stored.memory)
+        if not memory.ref:
+            # Else, once what it repeats is replaced, a second import would bring it in as news.
+            store.state.set(_REPEAT + uid, True)
+
+    def _uid(self, draft: Draft) -> str:
+        memory = draft.memory
+        place = None if draft.is_global else memory.project or self._placer.current().id
+        if memory.ref:
+            return digest("import", place, memory.ref)
+        # Of the redacted text: a digest of a short secret could be reversed.
+        words = ingest.admit(memory, self._core.config.privacy.patterns, 0.0, restoring=True)
+        return digest("import", place, memory.kind, memory.time, memory.session, words.title, words.text)
+
+    def _placed(self, memory: Memory, *, is_global: bool) -> Memory:
+        if memory.status is Status.SUPERSEDED:
+            ended = memory.valid_until or memory.retired_at or memory.time or self._core.now()
+            memory = replace(memory, valid_until=ended, retired_at=memory.retired_at or ended)
+        if is_global:
+            return memory
+        project = self._placer.project_of(memory)
+        if project.excluded:
+            raise LeftOut(f"of the excluded project {project.name}")
+        return replace(memory, project_id=project.id, files=tuple(relative(f, project) for f in memory.files))
+
+    def _count_known(self, memory: Memory, known: Memory) -> None:
+        if memory.ref and known.origin is Origin.IMPORT and memory.text != known.text:
+            again = ingest.admit(memory, self._core.config.privacy.patterns, 0.0, restoring=True)
+            if again.text != known.text:
+                raise LeftOut("under a ref that is already here with other text")
+        self._report.known += 1
+
+
+def count(report: Report, stored: Stored) -> None:
+    if stored.outcome is Outcome.FORGOTTEN:
+        raise LeftOut("forgotten earlier")
+    if stored.outcome is Outcome.UNCHANGED:
+        report.known += 1
+        return
+    report.added["memories"] += 1
+    report.projects[stored.memory.project or "(global)"] += 1
+    report.quarantined += stored.memory.status is Status.QUARANTINED

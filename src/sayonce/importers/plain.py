@@ -1,0 +1,93 @@
+"""Rows in the shape of a memory, of which only `text` is required."""
+
+import json
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from functools import partial
+from typing import Any, TypeVar
+
+from sayonce.edge.trim import MAX_DEPTH, TEXT_LIMIT
+from sayonce.errors import SayonceError
+from sayonce.importers.entries import Draft, Drafts, Entry
+from sayonce.importers.fields import Fields, folded
+from sayonce.model import Json, Kind, Memory, Status, digest, one_line
+from sayonce.rows import Row
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+
+def read(rows: Iterable[Row]) -> Drafts:
+    for row in rows:
+        listed = row.content.get("results") if isinstance(row.content, dict) else None
+        if isinstance(listed, list):  # What a command prints with --json.
+            for number, item in enumerate(listed, 1):
+                yield Entry(
+                    f"result {number}", partial(_draft, Row(row.line, item if isinstance(item, dict) else {}))
+                )
+        else:
+            yield Entry(f"line {row.line}", partial(_draft, row))
+
+
+def _draft(row: Row) -> Draft:
+    fields = Fields(row.value())
+    text = fields.text("text") or ("text" in fields and fields.text("title"))
+    if not text:
+        raise SayonceError('It has no text. A row needs at least {"text": "..."}.')
+    importance = fields.number("importance")
+    if importance is not None and not 0 <= importance <= 1:
+        raise SayonceError(f"`importance` must be between 0 and 1, not {importance:g}. Correct or remove it.")
+    memory = Memory(
+        text=text,
+        uid=_uid(fields.text("uid")),
+        kind=_choice(Kind, fields.text("kind"), Kind.NOTE),
+        status=_choice(Status, fields.text("status"), Status.ACTIVE),
+        title=fields.text("title"),
+        tags=fields.strings("tags", separator="[,;]"),
+        files=fields.strings("files", separator="[,;]"),
+        project=fields.text("project") or None,
+        session=fields.text("session") or None,
+        agent=fields.text("agent") or None,
+        author=fields.text("author") or None,
+        ref=fields.text("ref") or None,
+        time=fields.time("time") or 0.0,
+        valid_until=fields.time("valid_until"),
+        retired_at=fields.time("retired_at"),
+        replaces=tuple(map(_uid, fields.strings("replaces"))),
+        repeats=max(0, int(fields.number("repeats") or 0)),
+        details=checked_details(fields.mapping("details")) | ({"signal": importance} if importance else {}),
+    )
+    return Draft(memory, is_global=row.value().get("project", "") is None)
+
+
+def checked_details(details: Json) -> Json:
+    level: list[Any] = [details]
+    for _ in range(MAX_DEPTH):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+        if not level:
+            break
+    else:
+        raise SayonceError(f"`details` is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    if details and len(json.dumps(details, ensure_ascii=False)) > TEXT_LIMIT:
+        raise SayonceError(f"`details` is longer than {TEXT_LIMIT:,} characters. Shorten it.")
+    return details
+
+
+def _uid(given: str) -> str:
+    """A uid is never redacted, so only one that looks like ours is kept as it is."""
+    return given if re.fullmatch("[0-9a-f]{32}|", given) else digest(given)
+
+
+def _choice(choices: type[Choice], given: str, default: Choice) -> Choice:
+    if not given:
+        return default
+    for choice in choices:
+        if folded(given) in (folded(choice), f"{folded(choice)}s"):
+            return choice
+    name = choices.__name__.lower()
+    raise SayonceError(f"{one_line(given, 30)!r} is no {name}. Use one of: {', '.join(choices)}.")

@@ -1,0 +1,158 @@
+"""Read a file of JSON objects as people save it, a row at a time.
+
+JSON Lines, an array, or objects spread over several lines; UTF-8 or UTF-16; any line ending; blank
+and `#` lines. A row that cannot be read says why, and the rows after it are still read.
+"""
+
+import io
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any, TextIO
+
+from sayonce.edge.files import encoding_of
+from sayonce.errors import SayonceError
+from sayonce.model import Json
+
+ROW_LIMIT = 64_000_000  # Characters. A peer's whole export is one row.
+_CHUNK = 1 << 16
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]+|#.*\n)*")
+_TOO_LARGE = f"It is longer than {ROW_LIMIT:,} characters. Split it."
+
+
+def _finite(number: str) -> float | None:
+    """Data frames write NaN for what is missing."""
+    return value if math.isfinite(value := float(number)) else None
+
+
+_DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    content: Json | SayonceError
+
+    def value(self) -> Json:
+        if isinstance(self.content, SayonceError):
+            raise self.content
+        return self.content
+
+
+def read_all(path: Path) -> list[tuple[int, Json]]:
+    """Each object with its line, for a file that is of no use unless all of it can be read."""
+    with opened(path) as file:
+        rows = list(read_rows(file))
+    for row in rows:
+        if isinstance(row.content, SayonceError):
+            raise SayonceError(f"{path}, line {row.line}: {row.content}")
+    return [(row.line, row.value()) for row in rows]
+
+
+def opened(path: Path) -> io.BufferedReader:
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise SayonceError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+
+
+def read_rows(file: io.BufferedReader) -> Iterator[Row]:
+    """Closes the file at its end."""
+    encoding = encoding_of(file.peek(2))
+    errors = "replace" if encoding == "utf-16" else "surrogateescape"
+    with io.TextIOWrapper(file, encoding, errors) as text:
+        start = text.read(_CHUNK)
+        text.seek(0)
+        if "\0" in start[:100]:
+            yield Row(1, SayonceError("It is not text in UTF-8 or UTF-16. Save it as JSON in UTF-8."))
+        else:
+            yield from _spread(text) if _is_spread(start) else _lines(text)
+
+
+def _is_spread(start: str) -> bool:
+    lines = (line.strip() for line in start.split("\n"))
+    content = chain((line for line in lines if line and line[0] != "#"), ["", ""])
+    first, second = next(content), next(content)
+    is_open = first.startswith("{") and first.endswith(("{", "[", ",")) and not first.endswith("},")
+    return (
+        first.startswith("[") or first == "{" or (is_open and second.startswith('"')) or first.endswith("[")
+    )
+
+
+def _lines(text: TextIO) -> Iterator[Row]:
+    for number, line in enumerate(iter(lambda: text.readline(ROW_LIMIT + 1), ""), 1):
+        if len(line) > ROW_LIMIT:
+            while line and not line.endswith("\n"):
+                line = text.readline(_CHUNK)
+            yield Row(number, SayonceError(_TOO_LARGE))
+        elif (line := line.lstrip("\ufeff").strip()) and line[0] != "#":
+            try:
+                yield _row(number, _DECODER.decode(line.rstrip(",")), line)
+            except (ValueError, RecursionError) as error:
+                yield Row(number, _unreadable(error))
+
+
+def _spread(text: TextIO) -> Iterator[Row]:
+    """Objects wherever they start, within an array or not."""
+    buffer, position, line, indent, more = "", 0, 1, "", True
+
+    def advance(to: int) -> None:
+        nonlocal position, line
+        line += buffer.count("\n", position, to)
+        position = to
+
+    def extend() -> bool:
+        nonlocal buffer, position, more
+        rest = buffer[position:]
+        read = text.read(max(_CHUNK, len(rest))) if len(rest) <= ROW_LIMIT else ""
+        buffer, position, more = rest + read, 0, bool(read)
+        return more
+
+    while True:
+        if between := _BETWEEN.match(buffer, position):
+            _, newline, last = between[0].rpartition("\n")
+            indent = last if newline else indent + last[:80] * (position == 0)
+            advance(between.end())
+        if position == len(buffer) and not extend():
+            return
+        try:
+            value, end = _DECODER.raw_decode(buffer, position)
+        except (ValueError, RecursionError) as error:
+            at = error.pos if isinstance(error, json.JSONDecodeError) else position
+            if more and buffer.find("\n", at) < 0 and (extend() or len(buffer) <= ROW_LIMIT):
+                continue  # It may only have been cut by the end of the buffer.
+            if len(buffer) - position > ROW_LIMIT:
+                yield Row(line, SayonceError(_TOO_LARGE))
+                return
+            yield Row(line + buffer.count("\n", position, at), _unreadable(error))
+            # The next row starts as far in as this one did.
+            while (next_row := buffer.find(f"\n{indent}{{", position)) < 0:
+                advance(max(position, len(buffer) - len(indent) - 2))
+                if not extend():
+                    return
+            advance(next_row)
+        else:
+            yield _row(line, value, buffer[position:end])
+            advance(end)
+
+
+def _row(line: int, value: Any, raw: str) -> Row:
+    if not raw.isascii() and _UNDECODED.search(raw):
+        return Row(line, SayonceError("It is not UTF-8. Save the file as UTF-8."))
+    if not isinstance(value, dict):
+        return Row(line, SayonceError("It is not a JSON object. Each row must be in { and }."))
+    return Row(line, value)
+
+
+def _unreadable(error: Exception) -> SayonceError:
+    if isinstance(error, RecursionError):
+        return SayonceError("It is nested too deeply. Flatten it.")
+    cause = (
+        error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "a number is too long"
+    )
+    return SayonceError(f"It is not valid JSON ({cause}). Correct that line.")
