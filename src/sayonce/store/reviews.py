@@ -21,13 +21,18 @@ class Reviews:
     def raise_once(self, review: Review, *, unless_settled_after: float = 0.0) -> bool:
         """Add it, unless that question is open, or was settled after its newest evidence."""
         with self._db.write():
-            for known in self.about(review.memory_id):
-                same_pair = {known.memory_id, known.other_id} == {review.memory_id, review.other_id}
-                answered = known.settled_at is None or known.settled_at >= unless_settled_after
-                if known.kind is review.kind and same_pair and answered:
-                    return False
+            if self.is_known(review, unless_settled_after):
+                return False
             self.add(review)
         return True
+
+    def is_known(self, review: Review, settled_after: float) -> bool:
+        return any(
+            known.kind is review.kind
+            and {known.memory_id, known.other_id} == {review.memory_id, review.other_id}
+            and (known.settled_at is None or known.settled_at >= settled_after)
+            for known in self.about(review.memory_id)
+        )
 
     def about(self, memory_id: int) -> list[Review]:
         return self._select("r.memory_id = ?1 OR r.other_id = ?1", [memory_id])

@@ -20,8 +20,8 @@ _SAVERS = (Origin.USER, Origin.AGENT)
 _MAX_COMPARED = 1_000  # The newest statements; `dream` looks further back, when no agent waits.
 _MAX_NOTES = 200
 _MAX_CONFLICTS = 2
-_LONG_TEXT = 600  # Longer than this it is a document, which one sentence cannot overturn.
-_REPEAT_TIMES_KEPT = 50
+LONG_TEXT = 600  # Longer than this it is a document, which one sentence cannot overturn.
+REPEAT_TIMES_KEPT = 50
 
 Related = list[tuple[Memory, Relation]]
 
@@ -87,7 +87,7 @@ def _related(core: Core, memory: Memory) -> Related:
     for other in others:
         if text_digest(other.text) == words:
             related.append((other, Relation.REPEAT))
-        elif max(len(memory.text), len(other.text)) <= _LONG_TEXT:
+        elif max(len(memory.text), len(other.text)) <= LONG_TEXT:
             newer, older = (memory, other) if memory.last_said >= other.last_said else (other, memory)
             relation = compare(newer.text, older.text, cosines.get(other.id))
             if relation is not Relation.NEIGHBOUR:
@@ -129,7 +129,7 @@ def _repeat(core: Core, earlier: Memory, again: Memory, *, counts: bool) -> Stor
             return replace(stored, memory=writing.update(core, replace(stored.memory, details=again.details)))
         return Stored(earlier, Outcome.UNCHANGED)
     times = sorted([earlier.time, *earlier.details.get("said_again", ()), again.time])
-    details = earlier.details | {"said_again": times[1:][-_REPEAT_TIMES_KEPT:]}
+    details = earlier.details | {"said_again": times[1:][-REPEAT_TIMES_KEPT:]}
     stronger = replace(
         earlier,
         time=times[0],

@@ -91,6 +91,7 @@ CREATE INDEX memories_by_time ON memories (project_id, time);
 CREATE INDEX memories_by_session ON memories (session, time) WHERE session IS NOT NULL;
 CREATE INDEX memories_by_ref ON memories (ref) WHERE ref IS NOT NULL;
 CREATE INDEX memories_set_aside ON memories (status, project_id) WHERE status != 'active';
+CREATE INDEX memories_repeated ON memories (repeated_at) WHERE repeated_at IS NOT NULL;
 CREATE INDEX memories_replacing ON memories (replaces) WHERE replaces != '[]';
 
 CREATE TABLE memory_sources (
@@ -136,6 +137,8 @@ CREATE TABLE deliveries (
 );
 CREATE INDEX deliveries_by_session ON deliveries (session, time);
 CREATE INDEX deliveries_by_memory ON deliveries (memory_id, time);
+CREATE INDEX deliveries_by_time ON deliveries (time);
+CREATE INDEX deliveries_open ON deliveries (time) WHERE outcome IS NULL;
 
 -- Cursors of watchers and sinks, and other small facts. They commit with the work that they cover.
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
