@@ -6,10 +6,10 @@ from pathlib import Path
 
 from sayonce.agents import AGENTS
 from sayonce.agents.base import Agent
-from sayonce.agents.wiring import Launchers, OwnFile, Purpose, SharedFile
+from sayonce.agents.wiring import SERVER, Launchers, OwnFile, Purpose, SharedFile
 from sayonce.edge import launchers
 from sayonce.install import receipts, settings
-from sayonce.install.files import TextFile
+from sayonce.install.files import SettingsError, TextFile
 from sayonce.install.receipts import Receipt
 
 
@@ -54,7 +54,36 @@ def apply(changes: list[Change], home: str) -> None:
         change.file.write(change.text)
 
 
-def wired_files(home: str) -> dict[str, Receipt]:
+def plan_undo(home: str) -> tuple[list[Change], list[SettingsError]]:
+    """What takes our entries out of every agent's files, and the files that hold some but are unusable."""
+    changes, errors = [], []
+    for path, receipt in _wired_files(home).items():
+        try:
+            changes += filter(None, [_unmerged(TextFile.read(Path(path)), receipt)])
+        except SettingsError as error:
+            errors.append(error)
+    return changes, errors
+
+
+def undo(changes: list[Change], home: str) -> list[SettingsError]:
+    """Make as many of these changes as can be made. A file that still needs it keeps its receipt."""
+    errors = []
+    for change in changes:
+        try:
+            change.file.check_writable()
+            change.file.write(change.text)
+        except SettingsError as error:
+            errors.append(error)
+    known = receipts.load(home)
+    for folder in sorted({folder for receipt in known.values() for folder in receipt.folders}, reverse=True):
+        with suppress(OSError):  # It holds something of the user's by now.
+            Path(folder).rmdir()
+    unfinished = {str(error.path) for error in errors + plan_undo(home)[1]}
+    receipts.save(home, {path: receipt for path, receipt in known.items() if path in unfinished})
+    return errors
+
+
+def _wired_files(home: str) -> dict[str, Receipt]:
     """Every file that may hold something of ours: those with a receipt, and where agents look now."""
     files = receipts.load(home)
     for agent in AGENTS.values():
@@ -64,17 +93,13 @@ def wired_files(home: str) -> dict[str, Receipt]:
                 receipt.whole = True
                 continue
             receipt.relaxed = wanted.relaxed
-            plainly_ours = (setting for setting in wanted.settings if settings.names_launcher(setting.value))
-            receipt.settings[:0] = [
-                [setting.keys, setting.value, setting.in_list] for setting in plainly_ours
-            ]
+            plainly_ours = (setting for setting in wanted.settings if setting.purpose is not Purpose.APPROVAL)
+            receipt.settings[:0] = [[each.keys, each.value, each.in_list] for each in plainly_ours]
     return files
 
 
-def plan_undo(path: str, receipt: Receipt) -> Change | None:
-    """None if the file holds nothing of ours. Raises SettingsError if it does but is unusable."""
-    file = TextFile.read(Path(path))
-    if file.text is None or not (receipt.whole or "sayonce" in file.text):
+def _unmerged(file: TextFile, receipt: Receipt) -> Change | None:
+    if file.text is None or not (receipt.whole or SERVER in file.text):
         return None
     if receipt.whole:
         return Change(file, None, receipt)
@@ -85,20 +110,6 @@ def plan_undo(path: str, receipt: Receipt) -> Change | None:
     if text == file.text:
         return None
     return Change(file, None if receipt.created and not text.strip() else text, receipt)
-
-
-def undo(change: Change) -> None:
-    change.file.check_writable()
-    change.file.write(change.text)
-
-
-def discard_receipts(home: str, keep: set[str]) -> None:
-    """Forget all files but these, and remove the folders that we made and that are empty now."""
-    known = receipts.load(home)
-    for folder in sorted({folder for receipt in known.values() for folder in receipt.folders}, reverse=True):
-        with suppress(OSError):
-            Path(folder).rmdir()
-    receipts.save(home, {path: receipt for path, receipt in known.items() if path in keep})
 
 
 def _merged(file: TextFile, wanted: SharedFile, receipt: Receipt, approve: bool) -> Change:

@@ -15,6 +15,7 @@ _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM
 class SettingsError(SayonceError):
     def __init__(self, path: Path, cause: str, cure: str = "Correct it") -> None:
         super().__init__(f"{path} {cause}, so it was left unchanged. {cure}, then run the command again.")
+        self.path = path
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,8 @@ class TextFile:
     def check_writable(self) -> None:
         if self.text is not None and not os.access(self.path, os.W_OK):
             raise SettingsError(self.path, "is read-only", "Make it writable")
+        if TextFile.read(self.path) != self:
+            raise SettingsError(self.path, "was changed by another program just now", "Let it finish")
 
     def write(self, text: str | None) -> None:
         """None deletes the file."""

@@ -53,7 +53,7 @@ class JsonText:
             return self._splice(known.value_start, known.end, self._dump(value, self._margin(known.start)))
         label = f"{json.dumps(keys[-1])}: " if isinstance(keys[-1], str) else ""
         end = len(self.text[:closing].rstrip())  # After any comment, which stays with its own line.
-        if members and "\n" not in self.text[opening:closing]:
+        if members and "\n" not in self.text[members[-1].end : closing]:
             entry = f" {label}{json.dumps(value, ensure_ascii=False)}"
         else:
             margin = self._margin(opening) + self._indent()

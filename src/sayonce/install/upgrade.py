@@ -1,0 +1,74 @@
+"""Reinstall sayonce from where it came from, which its installer recorded beside the package.
+
+It is never asked for by name: that could bring another's package from an index.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib import metadata, util
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from sayonce import git
+from sayonce.errors import SayonceError
+
+_LOCK = "requirements.lock"
+_CURE = "Get the new version's source, and run its install.sh."
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    requirement: str  # As pip takes it.
+    folder: Path | None = None
+    editable: bool = False
+
+
+def source() -> Source:
+    try:
+        record = json.loads(metadata.distribution("sayonce").read_text("direct_url.json") or "")
+    except (metadata.PackageNotFoundError, ValueError) as error:
+        raise SayonceError(f"This installation has no record of where it came from. {_CURE}") from error
+    url = urlsplit(record["url"])
+    path = Path(url2pathname(url.path)) if url.scheme == "file" else None
+    if path and not path.exists():
+        raise SayonceError(f"sayonce was installed from {path}, which is gone. {_CURE}")
+    if vcs := record.get("vcs_info"):
+        revision = f"@{vcs['requested_revision']}" if "requested_revision" in vcs else ""
+        return Source(f"{vcs['vcs']}+{record['url']}{revision}")
+    if path and "dir_info" in record:
+        return Source(str(path), path, record["dir_info"].get("editable", False))
+    return Source(record["url"])
+
+
+def reinstall(origin: Source) -> None:
+    folder = origin.folder
+    if folder and (folder / ".git").exists() and git.ask(folder, "rev-parse", "@{upstream}"):
+        _run(["git", "pull", "--quiet", "--ff-only"], folder)
+    target = [*(["--editable"] if origin.editable else []), origin.requirement]
+    install = [*_installer(), "--quiet", "--only-binary", "cryptography", *target]
+    # As in install.sh: the lock is named from its own folder, and may not fit an older system.
+    has_lock = folder and (folder / _LOCK).exists()
+    if not has_lock or subprocess.run([*install, "--constraint", _LOCK], cwd=folder).returncode:
+        _run(install, folder)
+    if not folder and util.find_spec("pip"):  # pip keeps what it has if the version number is the same.
+        _run([*install, "--force-reinstall", "--no-deps"], folder)
+
+
+def _installer() -> list[str]:
+    if util.find_spec("pip"):
+        return [sys.executable, "-m", "pip", "install", "--disable-pip-version-check"]
+    if uv := shutil.which("uv"):
+        return [uv, "pip", "install", "--python", sys.executable, "--reinstall-package", "sayonce"]
+    raise SayonceError(f"This environment has no pip, and uv is not on PATH. {_CURE}")
+
+
+def _run(command: list[str], folder: Path | None) -> None:
+    if subprocess.run(command, cwd=folder).returncode:
+        raise SayonceError(
+            f"`{' '.join(command)}` failed, and sayonce was not upgraded. "
+            "Clear the cause above, then run `sayonce upgrade` again."
+        )
