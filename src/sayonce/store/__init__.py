@@ -10,6 +10,7 @@ from sayonce.store.memories import Memories
 from sayonce.store.projects import Projects
 from sayonce.store.reviews import Reviews
 from sayonce.store.state import State
+from sayonce.store.threads import Threads
 from sayonce.store.tombstones import Tombstones
 
 
@@ -24,6 +25,7 @@ class Store:
         self.write = self.db.write
         self.projects = Projects(self.db)
         self.events = Events(self.db)
+        self.threads = Threads(self.db, self.events)
         self.memories = Memories(self.db)
         self.reviews = Reviews(self.db)
         self.deliveries = Deliveries(self.db)

@@ -56,6 +56,9 @@ CREATE INDEX events_unpaired ON events (fingerprint) WHERE twin_key IS NULL AND 
 CREATE INDEX events_by_session ON events (session, time) WHERE session IS NOT NULL;
 CREATE INDEX events_by_project ON events (project_id, kind, time);
 CREATE INDEX events_waiting ON events (kind, id) WHERE NOT distilled;
+CREATE INDEX events_waiting_by_time ON events (time, project_id, kind) WHERE NOT distilled;
+CREATE INDEX events_waiting_by_session ON events (session, time) WHERE NOT distilled;
+CREATE INDEX prompts_by_session ON events (session, time) WHERE kind = 'prompt';
 
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

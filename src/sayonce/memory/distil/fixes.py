@@ -1,0 +1,128 @@
+"""Remember what made a failing command pass, and find it again by the error's signature."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.distil import edits, wording
+from sayonce.memory.distil.outputs import Problem
+from sayonce.memory.distil.runs import Purpose, Run, run_of
+from sayonce.model import Event, Kind, Memory, Origin, Status, digest, one_line
+
+_MOST_FILES = 6  # Beyond this it was a piece of work, and nobody can tell which part was the fix.
+_SHOWN_DIFF_LINES = 4
+_FOLDERS = re.compile(r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.{1,2})?[/\\](?:[^\s/\\:'\"]+[/\\])+")
+_VARYING = re.compile(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:\.\d+)*")
+_ASSERTION = re.compile(r"assert|expect|\bwant\b|^$", re.IGNORECASE)
+_SOURCE_LINE = re.compile(r"([^/\\]+):\d+$")
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    attempts: list[Run]  # The failures, oldest first.
+    success: Run
+
+
+def failed(event: Event) -> bool:
+    """Did a command fail? A search that finds nothing did not; tests piped into `tail` may have."""
+    run = run_of(event)
+    return run is not None and run.purpose is not Purpose.LOOK and bool(run.failed)
+
+
+def known_fix(core: Core, scope: Sequence[str | None], event: Event) -> Memory | None:
+    """What cured this error before, in one of these projects."""
+    run = run_of(event)
+    for ref in filter(None, (_ref(problem) for problem in (run.problems if run else ()))):
+        for project_id in scope:
+            fix = core.store.memories.by_ref(project_id, ref)
+            if fix and fix.status is Status.ACTIVE:
+                return fix
+    return None
+
+
+def recoveries(earlier: Sequence[Run], runs: Sequence[Run]) -> Iterator[Recovery]:
+    """Each of `runs` that passes where an earlier one failed."""
+    failures: list[Run] = []
+    for position, run in enumerate([*earlier, *runs]):
+        if run.failed and run.purpose is not Purpose.LOOK:
+            failures.append(run)
+        elif attempts := [failure for failure in failures if run.settles(failure)]:
+            failures = [failure for failure in failures if not run.settles(failure)]
+            if position >= len(earlier):
+                yield Recovery(attempts, run)
+
+
+def fixes_of(recovery: Recovery, events: Sequence[Event], runs: Sequence[Run]) -> Iterator[Memory]:
+    """One for each error met on the way: what was done from its last sighting until it was gone."""
+    steps = [*recovery.attempts, recovery.success]
+    place = {event.id: position for position, event in enumerate(events)}
+    for failure, following in zip(steps, steps[1:], strict=False):
+        ref = _ref(failure.problems[0]) if failure.problems else None
+        later = steps[steps.index(following) :]
+        if not ref or any(ref == _ref(problem) for run in later for problem in run.problems):
+            continue
+        start, end = place[failure.event.id], place[following.event.id]
+        between = [run for run in runs if start < place[run.event.id] < end]
+        if fix := _fix(failure, following, events[start + 1 : end], between):
+            yield replace(
+                fix, ref=ref, uid=digest("fix", fix.project_id, ref), time=recovery.success.event.time
+            )
+
+
+def keep(core: Core, fix: Memory) -> None:
+    """An error has one fix in a project: the latest."""
+    known = core.store.memories.by_ref(fix.project_id, fix.ref or "")
+    if known is None or known.time <= fix.time:
+        ingest.refresh(core, replace(fix, uid=known.uid) if known else fix)
+
+
+def _ref(problem: Problem) -> str | None:
+    """The same for one error at another time, line or checkout. None if it is too bare to tell apart."""
+    place = ""
+    if source := _SOURCE_LINE.search(problem.place):
+        place = source[1]
+    elif _ASSERTION.search(problem.message):
+        place = problem.place.rpartition("/")[2]
+    message = _VARYING.sub("0", _FOLDERS.sub("", problem.message).lower())
+    if not place and len(re.findall(r"[^\W\d]{2,}", message)) < 3:
+        return None
+    return f"error:{digest(place, message)[:12]}"
+
+
+def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[Run]) -> Memory | None:
+    files = edits.changes(events, [*runs, following])
+    acts = [
+        run
+        for run in runs
+        if run.purpose is Purpose.ACT and not run.failed and not run.label.startswith("git commit")
+    ]
+    commands = list(dict.fromkeys(f"`{run.label}`" for run in acts))
+    done = [edits.described(files), commands and f"Ran {wording.listed(commands[-3:], 3)}"]
+    if following.label != failure.label and (len(following.steps) > len(failure.steps) or not any(done)):
+        done.append(f"Ran it as `{following.label}`")
+    if not any(done) or len(files) > _MOST_FILES:  # With nothing done, it was flaky.
+        return None
+    error, last = failure.problems[0], following.event
+    changed = [event for event in events if edits.is_edit(event)]
+    cure = ". ".join(part for part in done if part)
+    return Memory(
+        kind=Kind.FIX,
+        origin=Origin.TOOL,
+        title=one_line(f"Fix for {error if _ASSERTION.search(error.message) else error.message}", 90),
+        text="\n".join([f"`{failure.label}` failed: {error}", f"What worked: {cure}", *_small_diff(changed)]),
+        files=tuple(change.path for change in files),
+        project_id=last.project_id,
+        session=last.session,
+        agent=last.agent,
+        sources=tuple(sorted(e.id for e in (failure.event, *changed, *(run.event for run in acts), last))),
+    )
+
+
+def _small_diff(changed: Sequence[Event]) -> list[str]:
+    diffs = "\n".join(event.tool.diff for event in changed if event.tool)
+    lines = [line for line in diffs.splitlines() if line.startswith(("+", "-")) and line[1:].strip()]
+    return (
+        [f"{line[0]} {one_line(line[1:], 120)}" for line in lines] if len(lines) <= _SHOWN_DIFF_LINES else []
+    )

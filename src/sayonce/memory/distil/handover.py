@@ -1,0 +1,98 @@
+"""What a conversation needs to go on after a compaction or a resume, in a size that never grows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from sayonce.memory.blanking import pieces
+from sayonce.memory.core import Core
+from sayonce.memory.distil import wording
+from sayonce.memory.distil.observations import DISCOVERY
+from sayonce.memory.distil.summaries import still_open
+from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Status, one_line, tokens
+
+_OBSERVATIONS_READ = 200
+_PROMPTS_READ = 300
+_LONGEST_QUOTE = 500
+
+
+def handover(core: Core, session: str, max_tokens: int) -> str:
+    """Plain text within `max_tokens`, or "" for a conversation of which nothing is known."""
+    where = Filter(session=session)
+    find = core.store.memories.find
+    seen = find(replace(where, kinds=(Kind.OBSERVATION,)), _OBSERVATIONS_READ)
+    done = [memory for memory in seen if DISCOVERY not in memory.tags]
+    summaries = find(replace(where, kinds=(Kind.SESSION_SUMMARY,)), 1)
+    files = dict.fromkeys(file for memory in [*done, *summaries] for file in memory.files)
+    standing = find(replace(where, kinds=STANDING, statuses=()), _PROMPTS_READ)
+    goal, later = _instructions(core, session, standing)
+    room = _Room(max_tokens)
+    goal_lines = room.take(
+        "", [f"Goal, in the user's words: {_quoted(goal, max_tokens)}"] if goal else [], 0.4
+    )
+    open_lines = room.take("", still_open(seen[::-1]), 0.25)
+    file_lines = room.take("", [f"Files touched: {wording.listed(files, 10)}"] if files else [], 0.2)
+    decided = (_decision(m) for m in standing if m.status is Status.ACTIVE and m.text not in goal)
+    decision_lines = room.take("Decided in this conversation:", decided, 0.3)
+    work = (f"#{memory.id} {memory.title}" for memory in done[:5])
+    work_lines = room.take("Done most recently (memory_get has the detail):", work, 0.25)
+    said = room.take(
+        "The user also said, in this order:", (f"- {_quoted(text, _LONGEST_QUOTE)}" for text in later), 1
+    )
+    order = {f"- {_quoted(text, _LONGEST_QUOTE)}": time for text, time in later.items()}
+    said[1:] = sorted(said[1:], key=order.__getitem__)
+    return "\n".join([*goal_lines, *said, *decision_lines, *work_lines, *file_lines, *open_lines])
+
+
+class _Room:
+    def __init__(self, left: int) -> None:
+        self._left = left
+
+    def take(self, heading: str, lines: Iterable[str], share: float) -> list[str]:
+        """Those lines that fit in a share of what is left, under their heading."""
+        taken = [heading] if heading else []
+        start, cost = len(taken), tokens(f"{heading}\n")
+        for line in lines:
+            if cost + tokens(f"{line}\n") <= self._left * share:
+                taken.append(line)
+                cost += tokens(f"{line}\n")
+        if len(taken) == start:
+            return []
+        self._left -= cost
+        return taken
+
+
+def _instructions(core: Core, session: str, standing: Sequence[Memory]) -> tuple[str, dict[str, float]]:
+    """The first request, and the later ones with their times, in order of their claim to the room."""
+    prompts = core.store.threads.prompts_at_ends(session, _PROMPTS_READ)
+    replaced = [memory.text for memory in standing if memory.status is Status.SUPERSEDED]
+    times = {}
+    for prompt in prompts:
+        text = prompt.text
+        for words in replaced:
+            text = text.replace(words, "…")
+        if wording.ask(text, 80):
+            times[text] = prompt.time
+    if not times:
+        return "", {}
+    goal, *later = times
+    latest_first = later[::-1]
+    binding = {wording.constraints(pieces(text[:4_000])): times[text] for text in latest_first[2:]}
+    ranked = {text: times[text] for text in latest_first[:2]} | binding
+    ranked |= {
+        text: times[text] for text in latest_first[2:] if not wording.constraints(pieces(text[:4_000]))
+    }
+    return goal, {text: time for text, time in ranked.items() if text}
+
+
+def _quoted(text: str, limit: int) -> str:
+    """Word for word. Of a long text, its start and the sentences that set limits."""
+    if len(text.encode()) > limit:
+        start = one_line(text, limit // 2 * len(text) // len(text.encode()))
+        rest = wording.constraints(piece for piece in pieces(text[:20_000]) if piece not in start)
+        text = f"{start} {one_line(rest, len(start))}"
+    return f'"{" ".join(text.split())}"'
+
+
+def _decision(memory: Memory) -> str:
+    whose = "" if memory.origin is Origin.USER else " (the agent's note)"
+    return f"#{memory.id} {one_line(memory.text, 200)}{whose}"

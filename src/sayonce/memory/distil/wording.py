@@ -1,0 +1,170 @@
+"""Take the few sentences that carry news from what an agent or a person wrote."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from sayonce.memory.blanking import BLANK, words_of
+from sayonce.model import one_line
+
+_READ_LIMIT = 8_000
+_SENTENCE_LIMIT = 260
+_FENCE = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
+_DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f] ?")
+_ITEM = re.compile(r"(?:[-*•+]|\d{1,2}[.)]) +")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +(?=[^a-z]|\w+[_.]\w)|(?<=[。！？])")
+_CHEER = re.compile(
+    r"^(?:(?:perfect|excellent|great|done|all done|all set|ok(?:ay)?|sure|got it|alright|understood|noted|"
+    r"thanks|good (?:catch|point|question)|you['’]re (?:absolutely )?right|never mind|fair enough|so)"
+    r"(?:[!.,:]+ *| [—–-] |$))+",
+    re.IGNORECASE,
+)
+_I_HAVE = re.compile(
+    r"^I(?:['’]ve| have)? (?:(?:now|successfully|also|just) )*(?=\w+ed\b|made|wrote|found|built)"
+)
+_CHATTER = re.compile(
+    r"(?:let me|let's|I['’]ll|I will|I can|if you|would you|want me|feel free|happy to|hope |waiting for|"
+    r"here['’]s (?:a summary|what)|(?:\w+ ){0,2}summary\b.{0,30}:$)|.*\?$",
+    re.IGNORECASE,
+)
+_CITES_A_MEMORY = re.compile(r"^\W*#\d+\b|\bmemory #\d+|\bsayonce\b", re.IGNORECASE)
+_CAUSE = re.compile(
+    r"\bbecause\b|\bcaused? by\b|\b(?:root cause|the (?:cause|bug|problem|issue) (?:was|is))", re.I
+)
+_LEFT_OPEN = re.compile(
+    r"\bstill (?:fail|need|broken|missing|to do|has to|open)|\bnot yet\b|\bnext steps?\b|\btodo:|^remaining\b|"
+    r"\bleft to do|\bremains? to\b|\b(?:could|did|have)(?: not|n['’]t) (?:run|test|verif|finish|get|been)|\bblocked (?:on|by)",
+    re.IGNORECASE,
+)
+_POLITE = re.compile(
+    r"^(?:(?:can|could|would) (?:you|we) |please |I['’]d like (?:to ask )?you to )+", re.IGNORECASE
+)
+_CONSTRAINT = re.compile(
+    r"\b(?:don['’]?t|do not|never|always|must|only|avoid|without|instead|make sure|keep|leave|stop|use)\b|^no\b",
+    re.IGNORECASE,
+)
+_STEERING = frozenset(
+    [
+        "ok",
+        "okay",
+        "yes",
+        "yep",
+        "no",
+        "sure",
+        "thanks",
+        "thank",
+        "you",
+        "please",
+        "continue",
+        "go",
+        "on",
+        "ahead",
+        "do",
+        "it",
+        "that",
+        "proceed",
+        "next",
+        "again",
+        "try",
+        "keep",
+        "going",
+        "good",
+        "great",
+        "looks",
+        "sounds",
+        "lgtm",
+        "and",
+        "now",
+        "the",
+        "with",
+    ]
+)
+
+
+def listed(names: Iterable[str], most: int, separator: str = ", ") -> str:
+    all_names = list(names)
+    rest = len(all_names) - most
+    return separator.join(all_names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def ask(prompt: str, limit: int) -> str:
+    """The request in short, or "" for words that only steer, such as "ok, continue"."""
+    text = _FENCE.sub(" ", prompt[:_READ_LIMIT]).replace(BLANK, " ").strip()
+    if _STEERING.issuperset(words_of(text[:200])) or re.fullmatch(r"/\S+", text):
+        return ""
+    return _capitalised(one_line(_POLITE.sub("", _CHEER.sub("", text)), limit))
+
+
+def constraints(sentences: Iterable[str]) -> str:
+    """Those that limit how the work may be done, and so hold after the request itself is met."""
+    return " … ".join(sentence.strip() for sentence in sentences if _CONSTRAINT.search(sentence))
+
+
+def statements(reply: str, recalled: Sequence[str] = ()) -> list[str]:
+    """A reply's sentences, without markup, pleasantries, offers, or what it only repeats from memory."""
+    known = [words for text in recalled if len(words := set(words_of(text[:_READ_LIMIT]))) >= 3]
+    kept = []
+    for block in _blocks(reply):
+        for sentence in _SENTENCE_END.split(block):
+            sentence = _I_HAVE.sub("", _CHEER.sub("", sentence.strip()))
+            words = words_of(sentence.replace(BLANK, ""))
+            if len(words) < 3 or _CHATTER.match(sentence) or _CITES_A_MEMORY.search(sentence):
+                continue
+            if not any(_echoes(set(words), memory) for memory in known):
+                kept.append(_capitalised(one_line(sentence, _SENTENCE_LIMIT)))
+    return list(dict.fromkeys(kept))
+
+
+def gist(sentences: Sequence[str], limit: int) -> str:
+    """The opening, which is where agents put the result, and any sentence that gives a cause."""
+    chosen: set[str] = set()
+    for sentence in dict.fromkeys([*sentences[:1], *filter(_CAUSE.search, sentences), *sentences]):
+        if chosen and len(sentence) > limit:
+            break
+        chosen.add(sentence)
+        limit -= len(sentence) + 1
+    return " ".join(_closed(sentence) for sentence in sentences if sentence in chosen)
+
+
+def opening(text: str, limit: int) -> str:
+    """As many whole sentences as fit, or else the start of the first."""
+    ends = [end.start() for end in _SENTENCE_END.finditer(text[: limit + 20]) if end.start() <= limit]
+    return text[: ends[-1]] if ends and len(text) > limit else one_line(text, limit)
+
+
+def left_open(sentences: Sequence[str]) -> str:
+    return " ".join(map(_closed, [s for s in sentences if _LEFT_OPEN.search(s)][:2]))
+
+
+def _blocks(reply: str) -> list[str]:
+    """Paragraphs and list items. A line that ends in a colon takes in the short items under it."""
+    text = _DECORATION.sub("", _LINK.sub(r"\1", _FENCE.sub("", reply[:_READ_LIMIT])))
+    blocks: list[str] = []
+    joiner = ""
+    for line in filter(None, map(str.strip, text.splitlines())):
+        if re.match(r"#+ ", line):
+            line = line.strip("#: ") + ":" if _LEFT_OPEN.search(line.strip("# ")) else ""
+        if not line or line.startswith(("|", "---", ">", "<")):
+            joiner = ""
+            continue
+        item = _ITEM.match(line)
+        line = line[item.end() :] if item else line
+        if item and joiner and (len(line) < 80 or _LEFT_OPEN.search(blocks[-1])):
+            blocks[-1] = blocks[-1].rstrip(".") + joiner + line
+            joiner = "; "
+        else:
+            blocks.append(line)
+            joiner = " " if line.endswith(":") and not _CHATTER.match(line) else ""
+    return blocks
+
+
+def _echoes(sentence: set[str], memory: set[str]) -> bool:
+    return len(sentence & memory) >= 0.8 * min(len(sentence), len(memory))
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:] if re.match(r"[a-z]+[ ,]", text) else text
+
+
+def _closed(sentence: str) -> str:
+    return sentence if sentence.endswith((*".!…。！",)) else sentence.rstrip(":") + "."

@@ -1,0 +1,72 @@
+"""Read a conversation's events in their order, a bounded number at a time.
+
+A thread is the events of one session in one project. Any of its events stands for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sayonce.model import Event, EventKind
+from sayonce.store.database import Database, among, as_json
+from sayonce.store.events import Events
+
+_THREAD = "session IS ? AND +project_id IS ?"
+_LATEST_FIRST = "ORDER BY time DESC, id DESC"
+_WAITING = f"NOT distilled AND {among('+kind')}"
+
+
+class Threads:
+    def __init__(self, db: Database, events: Events) -> None:
+        self._db = db
+        self._events = events
+
+    def count_waiting(self, kinds: Sequence[EventKind]) -> int:
+        sql = f"SELECT count(*) FROM events WHERE NOT distilled AND {among('kind')}"
+        return int(self._db.value(sql, [as_json(list(kinds))]))
+
+    def is_waiting(self, event: Event) -> bool:
+        return bool(self._db.value("SELECT NOT distilled FROM events WHERE id = ?", [event.id]))
+
+    def next_waiting(self, kinds: Sequence[EventKind], project_id: str | None = None) -> Event | None:
+        """The first waiting event of the thread that has the latest one: live work precedes history."""
+        wanted = as_json(list(kinds))
+        latest = self._db.rows(
+            f"""SELECT session, project_id FROM events INDEXED BY events_waiting_by_time
+            WHERE {_WAITING} AND coalesce(project_id = ?, 1) ORDER BY time DESC LIMIT 1""",
+            [wanted, project_id],
+        )
+        first = f"""id = (SELECT id FROM events INDEXED BY events_waiting_by_session
+            WHERE {_THREAD} AND {_WAITING} ORDER BY time, id LIMIT 1)"""
+        return next(iter(self._events.select(first, [*latest[0], wanted])), None) if latest else None
+
+    def before(self, event: Event, limit: int, kind: EventKind | None = None) -> list[Event]:
+        """Oldest first."""
+        condition = f"{_in_thread('<')} AND coalesce(+kind = ?, 1) {_LATEST_FIRST} LIMIT ?"
+        return self._events.select(condition, [*_place(event), kind, limit])[::-1]
+
+    def starting_at(self, event: Event, limit: int) -> list[Event]:
+        return self._events.select(f"{_in_thread('>=')} ORDER BY time, id LIMIT ?", [*_place(event), limit])
+
+    def calls_since_other_kind(self, event: Event) -> int:
+        """How many tool calls in a row come before this event."""
+        other = self._db.rows(
+            f"SELECT time, id FROM events WHERE {_in_thread('<')} AND +kind != 'tool' {_LATEST_FIRST} LIMIT 1",
+            _place(event),
+        )
+        sql = f"SELECT count(*) FROM events WHERE {_in_thread('<')} AND (time, id) > (?, ?)"
+        return int(self._db.value(sql, [*_place(event), *(other[0] if other else (float("-inf"), 0))]))
+
+    def prompts_at_ends(self, session: str, count: int) -> list[Event]:
+        """A session's first and last so many prompts, oldest first."""
+        ids = "SELECT id FROM events INDEXED BY prompts_by_session WHERE session = ?1 AND kind = 'prompt'"
+        condition = f"id IN ({ids} ORDER BY time, id LIMIT ?2) OR id IN ({ids} {_LATEST_FIRST} LIMIT ?2)"
+        return self._events.select(f"{condition} ORDER BY time, id", [session, count])
+
+
+def _in_thread(comparison: str) -> str:
+    return f"session = ? AND +project_id IS ? AND (time, id) {comparison} (?, ?)"
+
+
+def _place(event: Event) -> list[object]:
+    return [event.session, event.project_id, event.time, event.id]
