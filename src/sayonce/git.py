@@ -33,6 +33,12 @@ def ask(folder: str | Path, *arguments: str, stdin: str = "", timeout: float = 3
     return done.stdout.decode("utf-8", "replace")
 
 
+def tips(root: Path) -> list[str] | None:
+    """The commit at the end of each local branch."""
+    listed = ask(root, "for-each-ref", "--format=%(objectname)", "refs/heads")
+    return None if listed is None else sorted(set(listed.split()))
+
+
 def work_tree(folder: Path) -> Path | None:
     """The root of the checkout that holds this folder. Reads files only: hooks wait for it."""
     return next((level for level in (folder, *folder.parents) if os.path.exists(level / ".git")), None)

@@ -25,6 +25,9 @@ class Core:
         self.troubles: dict[str, str] = {}  # What is not working, by part, with its cure.
         self.pace = Pace()
         self.store = Store(home / paths.DATABASE)
+        self.installed_at: float = self.store.state.get("installed_at") or self.now()
+        if not self.store.state.get("installed_at"):  # What is older than this is history, for backfill.
+            self.store.state.set("installed_at", self.installed_at)
         self.projects = Projects(self)
         self.standing = Standing(self.store)
         self.index = Index(self)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from sayonce import git
 from sayonce.edge.redact import redact
 from sayonce.errors import NotFoundError, SayonceError
-from sayonce.model import Project, one_line
+from sayonce.model import Project, digest, one_line
 
 if TYPE_CHECKING:
     from sayonce.memory.core import Core
@@ -119,7 +119,10 @@ class Projects:
         main = common.parent if common.name == ".git" else root
         outer = git.work_tree(root.parent) if "modules" in common.parts and common.name != ".git" else None
         parent = self.at(str(outer)) if outer else None
+        tips = None if here else git.tips(root)
         with self._core.store.write():
+            if tips is not None:  # Noted now, since a commit may follow before the watcher looks.
+                self._core.store.state.set(tips_key(common), {"tips": tips, "first": True})
             project = here or self._match(keys, main) or self._new(main)
             if not project.root or not os.path.isdir(project.root):
                 project = replace(project, root=str(main))
@@ -171,6 +174,11 @@ class Projects:
         longer = _valid_name(f"{root.parent.name}/{short}")
         names = (name for n in range(10_000) for name in [(short, longer, f"{longer}-{n}")[min(n, 2)]])
         return Project(id=uuid.uuid4().hex, name=next(name for name in names if not self._table.named(name)))
+
+
+def tips_key(common_dir: Path) -> str:
+    """Where the store keeps the branch tips up to which a repository's commits are no news."""
+    return f"commits:tips:{digest(common_dir)}"
 
 
 def normalised_remote(url: str) -> str:

@@ -45,6 +45,20 @@ class TranscriptReader(ABC):
         reply = self._reply and self._reply | {"text": self._redacted(self._reply["text"])}
         return deepcopy({"place": self._place, "notes": self._notes, "reply": reply, "calls": calls})
 
+    @property
+    def position(self) -> Event:
+        """An empty event with the time, folder and session of the last row."""
+        return self._event(EventKind.REPLY, "")
+
+    @property
+    def holds_reply(self) -> bool:
+        """Would `finish` give an event?"""
+        return bool(self._reply.get("final") and self._reply["text"])
+
+    def drop_held(self) -> None:
+        """Keep none of the words that wait for a later row."""
+        self._reply, self._calls = {}, {}
+
     def read(self, row: Json) -> list[Event]:
         """The events that this row completes. No shape of row raises."""
         self._advance_clock(mapping(row).get("timestamp"))

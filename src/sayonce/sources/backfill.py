@@ -1,0 +1,164 @@
+"""Read the transcripts and the git history that came before sayonce, newest first.
+
+The request and its progress are in the store, so the work goes on after a restart.
+"""
+
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from sayonce.memory.core import Core
+from sayonce.model import digest
+from sayonce.sources.commits import log, recording
+from sayonce.sources.commits.recording import Checkout
+from sayonce.sources.switch import Switch
+from sayonce.sources.transcripts import places
+from sayonce.sources.transcripts.places import Found
+from sayonce.sources.transcripts.reading import Reading
+
+_PROGRESS = "backfill:progress"
+_CURSORS = "backfill:cursor:"
+_READ_AT_ONCE = 250  # Commits.
+# Events are distilled in the order of arrival, so a live one would wait behind any that we run ahead by.
+_MOST_WAITING = 250
+_STALLED_SECONDS = 2.0
+
+
+@dataclass(slots=True, kw_only=True)
+class Progress:
+    running: bool = False
+    transcripts: int = 0
+    bytes: int = 0
+    bytes_read: int = 0
+    commits: int = 0
+    commits_read: int = 0
+    prompts_added: int = 0
+    commits_added: int = 0
+    unreadable: int = 0  # Transcripts and repositories.
+
+
+def progress(core: Core) -> Progress:
+    return Progress(**core.store.state.get(_PROGRESS, {}))
+
+
+def survey(core: Core) -> Progress:
+    """What a backfill would read. Transcripts may name further repositories."""
+    transcripts = _unread_transcripts(core)
+    return Progress(
+        transcripts=len(transcripts),
+        bytes=sum(found.status.st_size for found in transcripts),
+        commits=sum(len(names) for _, names in _unread_commits(core, Progress())),
+    )
+
+
+def request(core: Core) -> Progress:
+    """Start one, unless one is running."""
+    with core.store.write():
+        if not progress(core).running:
+            core.store.state.set(_PROGRESS, asdict(Progress(running=True)))
+            core.store.db.after_commit(core.pace.announce)
+        return progress(core)
+
+
+class Backfill:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._work: Iterator[None] | None = None
+        self._backlog = (0, 0.0)  # The count of waiting events, and when it last changed.
+
+    def step(self) -> bool:
+        if not progress(self._core).running:
+            return False
+        if self._is_ahead():
+            time.sleep(0.02)
+            return True
+        work, self._work = self._work or self._run(), None  # After an error, it starts from the cursors.
+        for _ in work:
+            self._work = work
+            return True
+        return False
+
+    def _is_ahead(self) -> bool:
+        waiting = self._core.store.events.count_waiting()
+        if waiting < self._backlog[0] or waiting <= _MOST_WAITING:
+            self._backlog = (waiting, time.monotonic())
+        else:
+            self._backlog = (waiting, self._backlog[1])
+        return waiting > _MOST_WAITING and time.monotonic() - self._backlog[1] < _STALLED_SECONDS
+
+    def _run(self) -> Iterator[None]:
+        done = progress(self._core)
+        # Transcripts come first: they name the repositories, and the conversation behind each commit.
+        for part in (self._read_transcripts(done), self._read_commits(done)):
+            for _ in part:
+                self._core.store.state.set(_PROGRESS, asdict(done))
+                yield
+        done.running = False
+        self._core.store.state.set(_PROGRESS, asdict(done))
+
+    def _read_transcripts(self, done: Progress) -> Iterator[None]:
+        core, switch = self._core, Switch(self._core, "transcripts")
+        unread = _unread_transcripts(core)
+        left = sum(found.status.st_size for found in unread)
+        done.transcripts, done.bytes = max(done.transcripts, len(unread)), max(done.bytes, left)
+        for found in unread:
+            path = Path(found.path)
+            if core.store.state.get(_CURSORS + digest(path), {}).get("stamp"):
+                core.store.state.delete(_CURSORS + digest(path))  # Read before, but withheld.
+            reading = Reading(
+                core, found.agent, path, prefix=_CURSORS, wanted=lambda event: switch.was_on(event.time)
+            )
+            prompts_before, more = done.prompts_added, True
+            while more and switch.is_on():
+                try:
+                    more = reading.advance()
+                except OSError:
+                    done.unreadable += 1
+                    break
+                done.prompts_added = prompts_before + reading.report.prompts
+                done.bytes_read = done.bytes - left + min(reading.cursor.offset, found.status.st_size)
+                yield
+            left -= found.status.st_size
+        done.bytes_read = done.bytes
+
+    def _read_commits(self, done: Progress) -> Iterator[None]:
+        core, switch = self._core, Switch(self._core, "git")
+        unread = _unread_commits(core, done)
+        done.commits = done.commits_read + sum(len(names) for _, names in unread)
+        for checkout, names in unread:
+            for start in range(0, len(names) if switch.is_on() else 0, _READ_AT_ONCE):
+                batch = names[start : start + _READ_AT_ONCE]
+                try:
+                    done.commits_added += recording.record(
+                        core, checkout, log.read(checkout.root, batch), switch
+                    )
+                except log.UnreadableError:
+                    done.unreadable += 1
+                    break
+                done.commits_read += len(batch)
+                yield
+
+
+def _unread_transcripts(core: Core) -> list[Found]:
+    if not core.config.capture.transcripts:
+        return []
+    cursors = core.store.state.under(_CURSORS)
+    finished = {name for name, cursor in cursors.items() if cursor["stamp"] and not cursor["withheld"]}
+    old = (found for found in places.find(core) if places.is_old(core, found))
+    unread = (found for found in old if digest(Path(found.path)) not in finished)
+    return sorted(unread, key=lambda found: -found.status.st_mtime)
+
+
+def _unread_commits(core: Core, done: Progress) -> list[tuple[Checkout, list[str]]]:
+    unread = []
+    for root in recording.checkout_roots(core) if core.config.capture.git else ():
+        checkout = Checkout(core.projects.at(str(root)), root)
+        try:
+            names = log.between(root, log.tips(root), ())
+        except log.UnreadableError:
+            done.unreadable += 1
+            continue
+        unread.append((checkout, [name for name in names if not recording.is_known(core, checkout, name)]))
+        core.pace.give_way()
+    return unread

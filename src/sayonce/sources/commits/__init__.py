@@ -1,0 +1,1 @@
+"""Record each commit once, and turn it into a memory."""

@@ -1,0 +1,96 @@
+"""Turn a recorded commit into a memory. An amend or a rebase updates the one that it had."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.model import Event, Kind, Memory, Origin, digest
+from sayonce.sources.commits import log, message, origin
+
+_REVERTED = "commits:reverted:"
+_SHORT = 7
+
+
+def draft(core: Core, event: Event) -> Memory | None:
+    """None if it needs no memory of its own. This may run git, so it comes before the transaction."""
+    details, memories = event.details, core.store.memories
+    if "hash" not in details or memories.by_ref(event.project_id, details["hash"]):
+        return None
+    uid = digest("commit", event.project_id, details["change"])
+    earlier = _earlier_versions(core, event)
+    if earlier:
+        uid = earlier[0].uid
+    elif twin := memories.by_uid(uid):
+        if _are_in_line(Path(event.cwd), twin.ref or "", details["hash"]):
+            uid = digest("commit", event.project_id, details["hash"])  # Alike, and both were made.
+        elif twin.time > event.time:
+            return None
+        else:
+            earlier = [twin]
+    said = message.parse(event.text or "(no message)", merge=details.get("merge", False))
+    extras = {
+        "type": said.type,
+        "signal": said.signal,
+        "reverts": said.reverts,
+        "formerly": [name for old in earlier for name in (*old.details.get("formerly", ()), old.ref)][-20:],
+    }
+    memory = Memory(
+        uid=uid,
+        kind=Kind.COMMIT,
+        origin=Origin.GIT,
+        text=said.text,
+        tags=said.tags,
+        files=tuple(details.get("files", ())),
+        project_id=event.project_id,
+        author=details.get("author"),
+        ref=details["hash"],
+        sources=(event.id,),
+        time=event.time,
+        details={name: value for name, value in extras.items() if value},
+    )
+    source = next((old for old in earlier if old.session), None) or origin.call_behind(core, event)
+    return replace(memory, session=source.session, agent=source.agent) if source else memory
+
+
+def store(core: Core, event: Event, memory: Memory) -> Memory:
+    with core.store.write():
+        if squashed := [old for old in _earlier_versions(core, event) if old.uid != memory.uid]:
+            ingest.remove(core, squashed)
+        stored = ingest.refresh(core, memory).memory
+        if reverts := memory.details.get("reverts"):
+            # Kept aside as well, because history is read newest first.
+            core.store.state.set(_REVERTED + reverts, memory.ref)
+        _show_revert(core, stored)
+    return stored
+
+
+def link(core: Core, event: Event) -> None:
+    """Look again for the conversation: the call that made a commit may be reported after it."""
+    if call := origin.call_behind(core, event):
+        with core.store.write():
+            memory = core.store.memories.by_ref(event.project_id, event.details["hash"])
+            if memory and "formerly" not in memory.details:
+                ingest.update(core, replace(memory, session=call.session, agent=call.agent))
+
+
+def _earlier_versions(core: Core, event: Event) -> list[Memory]:
+    found = (core.store.memories.by_ref(event.project_id, name) for name in event.details.get("rewrites", ()))
+    return [memory for memory in found if memory]
+
+
+def _are_in_line(root: Path, one: str, other: str) -> bool:
+    return log.is_ancestor(root, one, other) or log.is_ancestor(root, other, one)
+
+
+def _show_revert(core: Core, memory: Memory) -> None:
+    """Mark it if it stands reverted, and likewise the commit that it reverts."""
+    if by := core.store.state.get(f"{_REVERTED}{memory.ref}"):
+        undone = not core.store.state.get(_REVERTED + by)
+        tags = (*(tag for tag in memory.tags if tag != "reverted"), *(["reverted"] if undone else []))
+        ingest.update(
+            core, replace(memory, tags=tags, stale=f"reverted by {by[:_SHORT]}" if undone else None)
+        )
+    reverts = memory.details.get("reverts")
+    if reverts and (target := core.store.memories.by_ref(memory.project_id, reverts)):
+        _show_revert(core, target)

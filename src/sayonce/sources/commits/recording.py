@@ -1,0 +1,122 @@
+"""Store commits as events, noting which earlier commits each one is a new version of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayonce import git
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.ingest.events import is_captured
+from sayonce.model import Channel, Event, EventKind, Project, digest
+from sayonce.sources.commits.log import Commit
+from sayonce.sources.switch import Switch
+
+_BATCH = 25  # Hooks wait for the transaction, so it stays short.
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    project: Project
+    root: Path
+
+    def key(self, commit: str) -> str:
+        return f"commit:{self.project.id}:{commit}"
+
+
+def checkout_roots(core: Core) -> list[Path]:
+    """A folder for each repository of each project, second clones included; the latest used first."""
+    roots: dict[Path, Path] = {}
+    for project in core.projects.in_use(since=0.0):
+        common_dirs = (Path(value) for kind, value in core.store.projects.keys(project.id) if kind == "git")
+        for root in (Path(project.root or ""), *(common.parent for common in common_dirs)):
+            if git.work_tree(root) == root:
+                roots.setdefault(git.common_dir(root), root)
+    return list(roots.values())
+
+
+def is_known(core: Core, checkout: Checkout, commit: str) -> bool:
+    store = core.store
+    return bool(
+        store.events.by_key(checkout.key(commit))
+        or store.memories.by_ref(checkout.project.id, commit)
+        or _was_forgotten(core, commit)
+    )
+
+
+def record(
+    core: Core, checkout: Checkout, commits: Sequence[Commit], switch: Switch, gone: Sequence[Commit] = ()
+) -> int:
+    """Return how many were stored. `gone` are the commits that left every branch as these arrived."""
+    own_email = (git.ask(checkout.root, "config", "user.email") or "").strip().lower() if commits else ""
+    events = []
+    for commit in commits:
+        earlier = _rewritten_by(commit, gone, commits)
+        forgotten = any(_was_forgotten(core, name) for name in earlier)
+        if not forgotten and _is_wanted(core, checkout.project, commit, switch):
+            events.append(_event(core, checkout, commit, earlier, own_email))
+    stored = 0
+    for start in range(0, len(events), _BATCH):
+        core.pace.give_way()
+        with core.store.write():
+            stored += sum(bool(ingest.record(core, event)) for event in events[start : start + _BATCH])
+    return stored
+
+
+def _event(core: Core, checkout: Checkout, commit: Commit, earlier: list[str], own_email: str) -> Event:
+    details = {
+        "hash": commit.hash,
+        "author": commit.author,
+        "files": list(commit.files),
+        "change": digest(commit.email, commit.authored_at, commit.subject, commit.files),
+        "rewrites": earlier,
+        "merge": len(commit.parents) > 1,
+        "foreign": own_email not in ("", commit.email.lower()),
+    }
+    return Event(
+        key=checkout.key(commit.hash),
+        kind=EventKind.COMMIT,
+        channel=Channel.GIT,
+        time=min(commit.time, core.now()),
+        text=commit.message,
+        cwd=str(checkout.root),
+        project_id=checkout.project.id,
+        past=commit.time < core.installed_at,
+        details={name: value for name, value in details.items() if value},
+    )
+
+
+def _is_wanted(core: Core, project: Project, commit: Commit, switch: Switch) -> bool:
+    def was_on(time: float) -> bool:
+        return switch.was_on(time) and is_captured(core, project, time)
+
+    # A rebase must not bring in work that was done during a pause.
+    written_while_on = was_on(commit.authored_at) or was_on(commit.authored_at + 0.999)
+    return was_on(commit.time) and (written_while_on or commit.time - commit.authored_at < 2)
+
+
+def _rewritten_by(commit: Commit, gone: Sequence[Commit], arrived: Sequence[Commit]) -> list[str]:
+    """The commit that this one is a new version of, and then those that were squashed into it."""
+    first = max(gone, key=lambda old: _likeness(old, commit), default=None)
+    if first is None or _likeness(first, commit) < 2:
+        return []
+    if _likeness(first, commit) < max(_likeness(first, other) for other in arrived):
+        return []
+    squashed = (
+        old
+        for old in gone
+        if old is not first and old.files and set(old.files) <= set(commit.files)
+        if not any(old.subject == other.subject for other in arrived)
+    )
+    return [first.hash, *(old.hash for old in squashed)]
+
+
+def _likeness(old: Commit, new: Commit) -> int:
+    """Two or more means the same work: one sign of where it stands, and one of what it holds."""
+    place = ((old.email, old.authored_at) == (new.email, new.authored_at)) + (old.parents == new.parents)
+    content = 2 * (old.subject == new.subject) + (bool(old.files) and set(old.files) <= set(new.files))
+    return place + content if place and (content or place == 2) else 0
+
+
+def _was_forgotten(core: Core, commit: str) -> bool:
+    return bool(core.store.tombstones.matching("", None, digest(commit)))

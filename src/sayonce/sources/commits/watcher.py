@@ -1,0 +1,94 @@
+"""Notice that a branch has moved, and record the commits that are new to all local branches."""
+
+import threading
+from pathlib import Path
+
+from sayonce import git
+from sayonce.memory.core import Core
+from sayonce.memory.projects import tips_key
+from sayonce.sources.commits import log, recording
+from sayonce.sources.commits.log import Commit
+from sayonce.sources.commits.recording import Checkout
+from sayonce.sources.rest import Rest
+from sayonce.sources.switch import Switch
+
+_MOST_REWRITTEN = 100  # More than this left the branches: that was no amend or rebase of local work.
+_READ_AT_ONCE = 500
+
+
+class GitWatcher:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._switch = Switch(core, "git")
+        self._rest = Rest()
+        self._lock = threading.Lock()  # `pending` is asked from other threads.
+        self._stamps: dict[Path, object] = {}
+        self._due: dict[Path, object] = {}
+
+    def step(self) -> bool:
+        if not self._switch.is_on():
+            return False
+        with self._lock:
+            if not self._due and self._rest.is_over:
+                self._look()
+            if self._due:
+                root, stamp = next(iter(self._due.items()))
+                try:
+                    self._catch_up(root)
+                    self._core.troubles.pop(f"git in {root}", None)
+                except log.UnreadableError as error:  # Tried again when a branch moves.
+                    self._core.troubles[f"git in {root}"] = str(error)
+                self._stamps[root] = stamp
+                del self._due[root]
+            return bool(self._due)
+
+    def pending(self) -> int:
+        if self._switch.is_on() and not self._due:
+            with self._lock:
+                self._look()
+        return len(self._due) if self._switch.is_on() else 0
+
+    def _look(self) -> None:
+        with self._rest.after():
+            for root in recording.checkout_roots(self._core):
+                if (stamp := log.stamp(git.common_dir(root))) != self._stamps.get(root):
+                    self._due[root] = stamp
+
+    def _catch_up(self, root: Path) -> None:
+        core = self._core
+        checkout = Checkout(core.projects.at(str(root)), root)
+        key = tips_key(git.common_dir(root))
+        tips = log.tips(root)
+        cursor = core.store.state.get(key, {"tips": tips, "first": True})
+        if cursor == {"tips": tips}:
+            return
+        new = log.between(root, tips, cursor["tips"])
+        if cursor.get("first"):
+            new = list(dict.fromkeys([*new, *self._since_first_conversation(checkout, tips)]))
+        new = [name for name in reversed(new) if not recording.is_known(core, checkout, name)]
+        gone = log.between(root, cursor["tips"], tips) if new else []
+        rewritten = log.read(root, gone) if len(gone) <= _MOST_REWRITTEN else []
+        for start in range(0, len(new), _READ_AT_ONCE):
+            if core.pace.stopping:
+                return
+            commits = _without_history(core, root, log.read(root, new[start : start + _READ_AT_ONCE]))
+            recording.record(core, checkout, commits, self._switch, rewritten)
+        # After the events: a crash in between reads them again, and they have keys.
+        core.store.state.set(key, {"tips": tips})
+
+    def _since_first_conversation(self, checkout: Checkout, tips: list[str]) -> list[str]:
+        """We may hear of a repository late, from the spool or from a transcript."""
+        sessions = self._core.store.events.sessions(checkout.project.id, 1_000)
+        starts = [s.started_at for s in sessions if s.last_at >= self._core.installed_at]
+        if not starts:
+            return []
+        start = max(min(starts), self._core.installed_at)
+        recent = log.read(checkout.root, log.between(checkout.root, tips, (), f"--max-age={int(start)}"))
+        return [commit.hash for commit in recent if commit.time >= start]
+
+
+def _without_history(core: Core, root: Path, commits: list[Commit]) -> list[Commit]:
+    """Checking out an old remote branch or a tag puts its commits on a local one. They are backfill's."""
+    old = [commit.hash for commit in commits if commit.time < core.installed_at]
+    made_here = set(log.between(root, old, (), "--not", "--remotes", "--tags")) if old else set()
+    return [commit for commit in commits if commit.time >= core.installed_at or commit.hash in made_here]

@@ -1,0 +1,1 @@
+"""Notice modules that come and go, and dependencies that change."""

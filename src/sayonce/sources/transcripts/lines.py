@@ -1,0 +1,55 @@
+"""Take whole rows from a file that an agent may be writing at this moment."""
+
+import codecs
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from sayonce.model import Json
+
+LONGEST_ROW = 32 << 20  # Bytes. A longer row is skipped and counted, and never held whole.
+_CHUNK = 1 << 20
+_MARK_BYTES = 1_024
+
+
+def rows_from(file: BinaryIO, offset: int) -> Iterator[tuple[Json | None, int]]:
+    """Each row with the offset just past it; None for one that cannot be read. Half a row is left."""
+    file.seek(offset)
+    while line := file.readline(LONGEST_ROW + 1):
+        row = None
+        if offset == 0 and line.removeprefix(codecs.BOM_UTF8) in (b"{\n", b"{\r\n"):
+            line += file.read(LONGEST_ROW + 1)  # One document, spread over lines.
+            if len(line) > LONGEST_ROW:
+                yield None, file.seek(0, 2)
+            elif (row := _parsed(line)) is not None:
+                yield row, len(line)
+            return
+        if len(line) <= LONGEST_ROW:
+            row = _parsed(line)
+        else:
+            while line and not line.endswith(b"\n"):
+                line = file.readline(_CHUNK)
+        # An object that parses is complete, even if its newline has yet to come.
+        if row is None and not line.endswith(b"\n"):
+            return
+        start, offset = offset, file.tell()
+        if row is not None or line.strip() or offset - start > LONGEST_ROW:
+            yield row, offset
+
+
+def mark(file: BinaryIO, offset: int) -> str:
+    """A digest of both ends of what precedes this offset, to notice a file that was written anew."""
+    length = min(offset, _MARK_BYTES)
+    file.seek(0)
+    head = file.read(length)
+    file.seek(offset - length)
+    return hashlib.blake2b(head + file.read(length), digest_size=8).hexdigest()
+
+
+def _parsed(line: bytes) -> Json | None:
+    try:
+        row = json.loads(line.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None

@@ -1,0 +1,110 @@
+"""Find transcripts, and tell those that came before sayonce from those that are news."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sayonce.agents import AGENTS, claude_code
+from sayonce.agents.shapes import mapping
+from sayonce.memory.core import Core
+from sayonce.model import Event, digest
+
+_FOLDERS = "transcripts:folders"
+_OLD = "transcripts:old:"
+_TAIL_BYTES = 64 << 10
+_TIMESTAMP = re.compile(rb'"timestamp": ?"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)')
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    agent: str
+    path: str
+    status: os.stat_result
+
+
+def current_folders() -> dict[str, str]:
+    """The folder of each agent that keeps transcripts, as this process's environment has it."""
+    return {agent.name: str(agent.folder()) for agent in AGENTS.values() if agent.transcripts}
+
+
+def note_folders(core: Core, folders: Mapping[str, str]) -> None:
+    """Look in these from now on, whatever environment a later daemon has. What they hold is history."""
+    for agent, folder in folders.items():
+        if agent in AGENTS and [agent, folder] not in core.store.state.get(_FOLDERS, []):
+            old = [found for found in _within(agent, folder) if _began_before(found, core.installed_at)]
+            with core.store.write():
+                for found in old:
+                    core.store.state.set(_old_key(found), True)
+                if [agent, folder] not in (known := core.store.state.get(_FOLDERS, [])):
+                    core.store.state.set(_FOLDERS, [*known, [agent, folder]])
+
+
+def find(core: Core) -> Iterator[Found]:
+    for agent, folder in core.store.state.get(_FOLDERS, []):
+        yield from _within(agent, folder)
+
+
+def is_old(core: Core, found: Found) -> bool:
+    return bool(core.store.state.get(_old_key(found)))
+
+
+def is_switched_off(event: Event, home: Path) -> bool:
+    """Is this a program's own helper conversation, or one whose settings give it SAYONCE_DISABLED?"""
+    folder = Path(event.cwd)
+    if folder.is_relative_to(home) or folder.parts[-2:] == (".claude-mem", "observer-sessions"):
+        return True
+    if event.agent != claude_code.AGENT.name:
+        return False
+    levels = (level / ".claude" for level in (folder, *folder.parents) if level != Path.home())
+    files = [level / name for level in levels for name in ("settings.local.json", "settings.json")]
+    for file in (*files, claude_code.AGENT.folder() / "settings.json"):
+        with suppress(OSError, ValueError, RecursionError):
+            environment = mapping(mapping(json.loads(file.read_bytes())).get("env"))
+            if "SAYONCE_DISABLED" in environment:
+                return str(environment["SAYONCE_DISABLED"]) not in ("", "0")
+    return False
+
+
+def _old_key(found: Found) -> str:
+    # By name, since Codex moves a conversation to another folder when it is archived.
+    return _OLD + digest(found.agent, os.path.basename(found.path))
+
+
+def _began_before(found: Found, installed_at: float) -> bool:
+    """Also if it was written to in the moments since: then a conversation was under way."""
+    if found.status.st_mtime < installed_at:
+        return True
+    try:
+        with open(found.path, "rb") as file:
+            file.seek(max(0, found.status.st_size - _TAIL_BYTES))
+            times = _TIMESTAMP.findall(file.read(_TAIL_BYTES))
+    except OSError:
+        return False
+    installed = datetime.fromtimestamp(installed_at, UTC).strftime("%Y-%m-%dT%H:%M:%S").encode()
+    return any(time >= installed for time in times)
+
+
+def _within(agent: str, folder: str) -> Iterator[Found]:
+    for subfolder, pattern in AGENTS[agent].transcripts:
+        yield from _matching(agent, os.path.join(folder, subfolder), pattern.split("/"))
+
+
+def _matching(agent: str, folder: str, parts: list[str]) -> Iterator[Found]:
+    """`Path.glob` for `*`, `**` and `*.ending`, at a fraction of its cost and blind to what vanishes."""
+    first, rest = parts[0], parts[1:]
+    if "*" not in first:
+        yield from _matching(agent, os.path.join(folder, first), rest)
+        return
+    ending = parts[-1].removeprefix("*") if parts[:-1] in ([], ["**"]) else None
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if ending and entry.name.endswith(ending) and entry.is_file():
+                    yield Found(agent, entry.path, entry.stat())
+                elif rest and entry.is_dir(follow_symlinks=False):
+                    yield from _matching(agent, entry.path, parts if first == "**" else rest)

@@ -1,0 +1,176 @@
+"""Store a transcript's events a batch at a time. The cursor commits with the events that it covers."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from sayonce.agents.transcripts import TranscriptReader, reader_for, recognise
+from sayonce.errors import SayonceError
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.ingest.events import is_captured
+from sayonce.model import Channel, Event, EventKind, Json, Project, digest
+from sayonce.sources.transcripts import lines
+from sayonce.sources.transcripts.places import is_switched_off
+
+SKIPPED_ROWS = "transcripts:skipped_rows"
+_BATCH_EVENTS = 25  # Hooks wait for the transaction, so it stays short.
+_BATCH_BYTES = 256 << 10
+_ROWS_TO_RECOGNISE = 50
+# Seconds of silence after which the last message counts as the reply, where no row ends the turn.
+# A conversation with hooks can wait longer for certainty, since they report the reply at once.
+_QUIET, _QUIET_WITH_HOOKS = 3.0, 120.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Cursor:
+    offset: int = 0  # In bytes, always at the end of a row.
+    mark: str = ""
+    reader: Json = field(default_factory=dict)
+    stamp: str = ""  # Of the file, once all of it is stored.
+    withheld: bool = False  # Some of it was left out because its project is excluded.
+
+
+@dataclass(slots=True, kw_only=True)
+class TranscriptReport:
+    agent: str
+    added: int = 0  # Events.
+    prompts: int = 0  # Among those added.
+    unchanged: int = 0  # Events that were known, or happened while capture was off.
+    skipped_rows: int = 0  # Unreadable, oversized or of an unknown kind.
+
+
+class Reading:
+    """One transcript on its way into the store."""
+
+    def __init__(
+        self,
+        core: Core,
+        agent: str,
+        path: Path,
+        *,
+        prefix: str | None,
+        wanted: Callable[[Event], bool] = lambda event: True,
+        project: Callable[[], Project] | None = None,
+    ) -> None:
+        """`prefix` is where the cursor is kept. Without one, the file is read whole and as it stands."""
+        self._core = core
+        self._wanted = wanted
+        self._fallback = project
+        self._key = prefix and prefix + digest(path)
+        self.path = path
+        self.report = TranscriptReport(agent=agent)
+        self.cursor = Cursor(**core.store.state.get(self._key, {})) if self._key else Cursor()
+        self.reply_due: float | None = None  # When to read again, for a reply that is held back.
+        self.has_hooks = False
+
+    def advance(self) -> bool:
+        """Store the next batch, and return whether more can be read now."""
+        with self.path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            cursor = self.cursor
+            if cursor.mark != lines.mark(file, cursor.offset):
+                cursor = Cursor()  # Events have keys, so reading it again doubles nothing.
+            patterns = self._core.config.privacy.patterns
+            reader = reader_for(self.report.agent, self.path, cursor.reader, patterns)
+            events, offset, more = _next_batch(file, cursor.offset, reader)
+            cursor = replace(cursor, offset=offset, mark=lines.mark(file, offset), stamp="")
+        if not more:
+            events += self._closing_reply(reader, status.st_mtime)
+            cursor = replace(cursor, stamp="" if self.reply_due else stamp_of(status))
+        self._store([replace(event, time=event.time or status.st_mtime) for event in events], reader, cursor)
+        return more
+
+    def _closing_reply(self, reader: TranscriptReader, written_at: float) -> list[Event]:
+        self.reply_due = None
+        if reader.holds_reply and self._key:
+            last = reader.position
+            heard = self._core.store.events.of_session(_storable(last.session), last=20)
+            self.has_hooks = any(event.channel is Channel.HOOK for event in heard)
+            quiet = _QUIET_WITH_HOOKS if self.has_hooks else _QUIET
+            silent_since = min(last.time or written_at, written_at)
+            if abs(self._core.now() - silent_since) < quiet:
+                self.reply_due = silent_since + quiet
+                return []
+        return reader.finish()
+
+    def _store(self, events: list[Event], reader: TranscriptReader, cursor: Cursor) -> None:
+        core, report, last = self._core, self.report, reader.position
+        events = list(filter(self._wanted, events))
+        # Finding a project may run git, so it comes before the transaction.
+        examples = {event.cwd: event for event in ([last] if self._wanted(last) else []) + events}
+        projects = {cwd: self._project(event) for cwd, event in examples.items() if cwd or events}
+        here = projects.get(last.cwd)
+        if last.cwd and not (here and self._wanted(last) and is_captured(core, here, last.time)):
+            reader.drop_held()
+        withheld = cursor.withheld or any(project and project.excluded for project in projects.values())
+        cursor = replace(cursor, reader=_storable(reader.state), withheld=withheld)
+        with core.store.write():
+            for event in events:
+                project = projects[event.cwd]
+                past = event.time < core.installed_at
+                stored = project and ingest.record(core, replace(event, project_id=project.id, past=past))
+                report.added += bool(stored)
+                report.prompts += bool(stored) and event.kind is EventKind.PROMPT
+                report.unchanged += not stored
+            if self._key:
+                core.store.state.set(self._key, asdict(cursor))
+            if self._key and reader.unknown:
+                core.store.state.set(SKIPPED_ROWS, core.store.state.get(SKIPPED_ROWS, 0) + reader.unknown)
+        report.skipped_rows += reader.unknown
+        self.cursor = cursor
+
+    def _project(self, event: Event) -> Project | None:
+        core = self._core
+        if self._fallback:
+            return core.projects.at(event.cwd) if os.path.isdir(event.cwd) else self._fallback()
+        if event.cwd:
+            return None if is_switched_off(event, core.home) else core.projects.at(event.cwd)
+        session = core.store.events.session(_storable(event.session))
+        if session and session.project_id:
+            return core.store.projects.get(session.project_id)
+        # It names no folder, so it could belong to any project for which capture was ever off.
+        return None if any(paused for paused, _, _ in core.store.projects.pauses()) else core.projects.at("")
+
+
+def read_transcript(core: Core, path: Path, project: Callable[[], Project] | None = None) -> TranscriptReport:
+    """Store all of one transcript, of whichever agent. Reading it again adds nothing.
+
+    `project` gives the project for a conversation whose folder is not on this machine.
+    """
+    try:
+        with path.open("rb") as file:
+            agent = recognise([row for row, _ in islice(lines.rows_from(file, 0), _ROWS_TO_RECOGNISE) if row])
+        if agent is None:
+            raise SayonceError(f"{path} is no transcript of Claude Code, Codex or Gemini CLI.")
+        reading = Reading(core, agent, path, prefix=None, project=project)
+        while reading.advance():
+            core.pace.give_way()
+    except OSError as error:
+        raise SayonceError(f"{path} cannot be read ({error.strerror}). Check its path and mode.") from error
+    return reading.report
+
+
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def _storable(value: Any) -> Any:
+    """JSON may spell half of a surrogate pair, which SQLite refuses."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode("utf-8", "replace"))
+
+
+def _next_batch(file: BinaryIO, start: int, reader: TranscriptReader) -> tuple[list[Event], int, bool]:
+    events: list[Event] = []
+    offset = start
+    for row, offset in lines.rows_from(file, start):
+        events += reader.read(row or {})  # An empty row is of no known kind, and is counted.
+        if len(events) >= _BATCH_EVENTS or offset - start >= _BATCH_BYTES:
+            return events, offset, True
+    return events, offset, False

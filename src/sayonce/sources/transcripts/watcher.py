@@ -1,0 +1,113 @@
+"""Follow every transcript as it grows, and catch up on what was written while the daemon was away."""
+
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from sayonce.memory.core import Core
+from sayonce.model import digest
+from sayonce.sources.rest import Rest
+from sayonce.sources.switch import Switch
+from sayonce.sources.transcripts import places
+from sayonce.sources.transcripts.places import Found
+from sayonce.sources.transcripts.reading import Reading, stamp_of
+
+_CURSORS = "transcripts:cursor:"
+_ACTIVE_SECONDS = 600.0  # A file written this lately is checked at every step, the others less often.
+
+
+class TranscriptWatcher:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._switch = Switch(core, "transcripts")
+        self._rest = Rest(shortest=4.0)
+        self._lock = threading.Lock()  # `pending` is asked from other threads.
+        self._stamps: dict[str, str] = {}  # By path: the file as it was when last dealt with.
+        self._active: dict[str, Found] = {}
+        self._due: dict[str, Found] = {}
+        self._holding: dict[str, tuple[Found, Reading]] = {}
+        self._unreadable: dict[str, str] = {}
+        places.note_folders(core, places.current_folders())
+        self._drop_cursors_of_deleted_files()
+
+    def step(self) -> bool:
+        if not self._switch.is_on():
+            return False
+        with self._lock:
+            if not self._due:
+                self._look(everywhere=self._rest.is_over)
+            if self._due:
+                # The latest first: after days away, the open conversation matters most.
+                self._read(max(self._due.values(), key=lambda found: found.status.st_mtime))
+            return bool(self._due)
+
+    def pending(self) -> int:
+        if not self._switch.is_on():
+            return 0
+        if self._due:
+            return len(self._due)
+        with self._lock:
+            self._look(everywhere=True)
+            return len(self._due) + sum(not reading.has_hooks for _, reading in self._holding.values())
+
+    def _look(self, *, everywhere: bool) -> None:
+        now = self._core.now()
+        if everywhere:
+            with self._rest.after():
+                self._active = {}
+                for found in places.find(self._core):
+                    self._consider(found, now)
+        else:
+            for found in list(self._active.values()):
+                with suppress(OSError):
+                    self._consider(Found(found.agent, found.path, os.stat(found.path)), now)
+        for path, (found, reading) in self._holding.items():
+            if now >= (reading.reply_due or 0.0):
+                self._due[path] = found
+
+    def _consider(self, found: Found, now: float) -> None:
+        if now - found.status.st_mtime < _ACTIVE_SECONDS:
+            self._active[found.path] = found
+        stamp = stamp_of(found.status)
+        if found.path not in self._stamps:
+            is_history = found.status.st_mtime < self._core.installed_at and places.is_old(self._core, found)
+            saved = self._core.store.state.get(_CURSORS + digest(Path(found.path)), {})
+            self._stamps[found.path] = stamp if is_history else saved.get("stamp", "")
+        if stamp != self._stamps[found.path]:
+            self._due[found.path] = found
+
+    def _read(self, found: Found) -> None:
+        core = self._core
+        # A resumed conversation is parsed from its start, but what it held before is left to backfill.
+        start = core.installed_at if places.is_old(core, found) else 0.0
+        reading = Reading(
+            core,
+            found.agent,
+            Path(found.path),
+            prefix=_CURSORS,
+            wanted=lambda event: event.time >= start and self._switch.was_on(event.time),
+        )
+        self._holding.pop(found.path, None)
+        self._unreadable.pop(found.path, None)
+        del self._due[found.path]  # If it fails, the others go first and a later look finds it again.
+        try:
+            if reading.advance():
+                self._due[found.path] = found
+                return
+        except FileNotFoundError:
+            return
+        except OSError as error:
+            self._unreadable[found.path] = f"{found.path} cannot be read ({error.strerror}). Check its mode."
+        self._stamps[found.path] = stamp_of(found.status)
+        if reading.reply_due:
+            self._holding[found.path] = (found, reading)
+        core.troubles.pop("transcript files", None)
+        if self._unreadable:
+            core.troubles["transcript files"] = next(iter(self._unreadable.values()))
+
+    def _drop_cursors_of_deleted_files(self) -> None:
+        state = self._core.store.state
+        present = {digest(Path(found.path)) for found in places.find(self._core)}
+        for name in state.under(_CURSORS).keys() - present:
+            state.delete(_CURSORS + name)
