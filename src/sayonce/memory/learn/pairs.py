@@ -17,7 +17,7 @@ from sayonce.memory.ingest.reconcile import LONG_TEXT, REPEAT_TIMES_KEPT, is_sta
 from sayonce.memory.learn.change import Change
 from sayonce.memory.relate import Relation, compare
 from sayonce.memory.relate.claims import read
-from sayonce.model import Kind, Memory, Origin, text_digest
+from sayonce.model import Kind, Memory, Origin, Status, text_digest
 
 _NEAREST = 20
 _POSTINGS = 200  # Of a common word, only the latest statements are counted.
@@ -47,20 +47,15 @@ def related(core: Core, memories: Sequence[Memory]) -> dict[Relation, list[Pair]
 
 
 def merges(core: Core, repeats: Sequence[Pair]) -> Iterator[Change]:
-    """Each memory takes part in one merge at most, since a merge changes it."""
-    touched: set[int] = set()
-    for pair in repeats:
-        kept, copy = sorted(pair, key=_precedence)
+    """Copies join the memory with the best standing: the user's, then the oldest."""
+    gone: set[int] = set()
+    for kept, copy in sorted((sorted(pair, key=_precedence) for pair in repeats), key=lambda p: _precedence(p[0])):
         may_go = copy.origin is kept.origin or (kept.origin is Origin.USER and copy.origin is Origin.AGENT)
         keeps_standing = kept.standing or not copy.standing
-        if (
-            may_go
-            and keeps_standing
-            and all(map(is_statement, pair))
-            and touched.isdisjoint(m.id for m in pair)
-        ):
-            touched |= {kept.id, copy.id}
-            yield Change("merged", copy, f"into #{kept.id}", partial(_merge, core, kept, copy), (kept,))
+        statements = is_statement(kept) and is_statement(copy)
+        if may_go and keeps_standing and statements and gone.isdisjoint((kept.id, copy.id)):
+            gone.add(copy.id)
+            yield Change("merged", copy, f"into #{kept.id}", partial(_merge, core, kept.id, copy))
 
 
 def _relation(core: Core, newer: Memory, older: Memory) -> Relation:
@@ -75,11 +70,14 @@ def _relation(core: Core, newer: Memory, older: Memory) -> Relation:
     return relation
 
 
-def _precedence(memory: Memory) -> tuple[object, ...]:
+def _precedence(memory: Memory) -> tuple[bool, bool, float, int]:
     return (memory.origin is not Origin.USER, not memory.standing, memory.time, memory.id)
 
 
-def _merge(core: Core, kept: Memory, copy: Memory) -> None:
+def _merge(core: Core, kept_id: int, copy: Memory) -> None:
+    kept = core.store.memories.get(kept_id)  # Read again: it may just have taken in another copy.
+    if kept is None or kept.status is not Status.ACTIVE:
+        return
     merged = replace(
         kept,
         pinned=kept.pinned or copy.pinned,

@@ -10,6 +10,7 @@ from sayonce.memory.core import Core
 from sayonce.memory.learn.change import Change
 from sayonce.memory.learn.outcomes import Result
 from sayonce.memory.learn.pairs import Pair
+from sayonce.memory.learn.skills import sources_of
 from sayonce.model import DAY, Kind, Memory, Review, ReviewKind, iso
 from sayonce.store import activity
 
@@ -63,7 +64,7 @@ def _unused(core: Core, skill: Memory, known: Sequence[Review]) -> Iterator[Chan
     """Being listed in a briefing is no use: that happens whether it applies or not."""
     if core.now() - skill.recorded_at < UNUSED_DAYS * DAY or skill.pinned:
         return
-    sources = filter(None, map(core.store.memories.by_uid, skill.details.get("made_from", ())))
+    sources = sources_of(core, skill)
     deliveries = [one for memory in (skill, *sources) for one in core.store.deliveries.of_memory(memory.id)]
     if any(one.reason not in ("briefing", "news") and one.time >= skill.recorded_at for one in deliveries):
         yield from _withdraw(core, ReviewKind.UNUSED, skill, known, "it has been used")
