@@ -20,7 +20,9 @@ def replay(core: Core, name: str, project_id: str | None) -> Json:
     store = core.store
     project = store.projects.get(session.project_id) if session.project_id else None
     own = store.memories.find(Filter(session=session.name, statuses=()), oldest_first=True)
-    given = store.memories.get_many(sorted({one.memory_id for one in store.deliveries.in_session(session.name)}))
+    given = store.memories.get_many(
+        sorted({one.memory_id for one in store.deliveries.in_session(session.name)})
+    )
     overturned = [
         memory
         for memory in {memory.id: memory for memory in (*own, *given)}.values()
@@ -31,7 +33,7 @@ def replay(core: Core, name: str, project_id: str | None) -> Json:
     scope = core.projects.scope(project) if project else (None,)
     later = store.memories.find(Filter(projects=scope, kinds=(*STANDING, Kind.FIX), since=session.last_at))
     learned = [memory for memory in later if memory.session != session.name]
-    facts = [session.agent, project and project.name, session.branch and f"branch {session.branch}"]
+    facts = [session.agent, project.name if project else "", session.branch and f"branch {session.branch}"]
     sections = {
         "Conversation": _conversation(store.events.of_session(session.name), own),
         "Remembered from it": [_item(m) for m in own if m.standing and m.status is Status.ACTIVE],
@@ -93,13 +95,21 @@ def _event(event: Event) -> Iterator[str]:
 
 def _speech(speaker: str, time: float, text: str) -> list[str]:
     # Quoted line by line, so that a heading or an open code fence in it ends with it.
-    return ["", f"**{speaker}**, {_clock(time)}", "", *(f"> {line}".rstrip() for line in text.splitlines()), ""]
+    return [
+        "",
+        f"**{speaker}**, {_clock(time)}",
+        "",
+        *(f"> {line}".rstrip() for line in text.splitlines()),
+        "",
+    ]
 
 
 def _overturned(core: Core, memory: Memory) -> str:
     successors = core.store.memories.replacing(memory.uid)
     fate = "".join(f"\n  - Now {_item(later).removeprefix('- ')}" for later in successors)
-    return _item(memory) + (fate or f"\n  - Retired: {_escaped(memory.details.get('retired', 'no reason given'))}")
+    return _item(memory) + (
+        fate or f"\n  - Retired: {_escaped(memory.details.get('retired', 'no reason given'))}"
+    )
 
 
 def _item(memory: Memory) -> str:
