@@ -16,8 +16,10 @@ def environment() -> dict[str, str]:
     return inherited | {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 
 
-def ask(folder: str | Path, *arguments: str, stdin: str = "", timeout: float = 30) -> str | None:
-    """What git prints, or None if it fails, hangs or is not installed."""
+def ask(
+    folder: str | Path, *arguments: str, stdin: str = "", timeout: float = 30, also_fine: int = 0
+) -> str | None:
+    """What git prints, or None if it fails, hangs or is not installed. `also_fine` is an exit status."""
     try:
         done = subprocess.run(
             command(folder, *arguments),
@@ -25,12 +27,12 @@ def ask(folder: str | Path, *arguments: str, stdin: str = "", timeout: float = 3
             capture_output=True,
             env=environment(),
             timeout=timeout,
-            check=True,
+            check=False,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except (OSError, subprocess.SubprocessError):
         return None
-    return done.stdout.decode("utf-8", "replace")
+    return done.stdout.decode("utf-8", "replace") if done.returncode in (0, also_fine) else None
 
 
 def tips(root: Path) -> list[str] | None:

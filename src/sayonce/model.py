@@ -97,6 +97,15 @@ class Memory:
         repeated = self.text.startswith(self.title.rstrip("…"))
         return self.text if repeated else f"{self.title}\n{self.text}"
 
+    @property
+    def current_text(self) -> str:
+        """The text, with today's names for the files and symbols that were renamed after it was said."""
+        names = self.details.get("renamed")
+        if not names or not isinstance(names, dict):
+            return self.text
+        cited = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        return re.sub(rf"(?<![\w/-])(?:{cited})(?![\w-])", lambda old: str(names[old.group()]), self.text)
+
     def to_json(self) -> Json:
         row = {name: getattr(self, name) for name in _JSON_ORDER}
         row |= {name: iso(row[name]) for name in TIME_FIELDS if row[name] is not None}

@@ -97,6 +97,14 @@ class Memories:
             [*parameters, limit or -1, offset],
         )
 
+    def texts(self, where: Filter, held_after: float, limit: int) -> dict[int, str]:
+        """The newest, by id: cheaper than `find`. Leaves out what had ended by that time."""
+        condition, parameters = conditions(where)
+        sql = f"""SELECT m.id, m.text FROM {_table(where)}
+            WHERE {condition} AND (m.valid_until IS NULL OR m.valid_until > max(m.time, ?))
+            ORDER BY m.time DESC, m.id DESC LIMIT ?"""
+        return {memory_id: text for memory_id, text in self._db.rows(sql, [*parameters, held_after, limit])}
+
     def each(self, where: Filter) -> Iterator[Memory]:
         """Oldest first, a few at a time, so that a store of any size can be walked."""
         ids = self.ids(where, oldest_first=True)

@@ -191,3 +191,13 @@ def package_name(written: str) -> str:
     """`moment` for "Moment.js", "moment@2" and "moment/locale/de" alike."""
     name = re.match(r"(?:@[\w.-]+/)?[\w.-]*", written.lower())
     return name.group().removesuffix(".js").replace("_", "-") if name else ""
+
+
+def command_cue(line: str, forbids: bool = False) -> Cue:
+    first, *_ = runs(line)
+    words = tuple(
+        word for word in first.words if word != vocabulary.CURRENT_BRANCH and word[:1] not in "<{[$"
+    )
+    written = [word for word in line.split() if word in first.flags]
+    clustered = sorted(flag for flag in first.flags if len(flag) == 2 and not written)
+    return Cue(Act.RUN, first.program, forbids, words, tuple(written or clustered))

@@ -25,6 +25,20 @@ class Span:
     stance: Stance
     absolute: bool = True  # False where the sentence has a condition that no tool call can show.
 
+    @property
+    def words(self) -> list[str]:
+        """As written. What stands in quotes or backticks is one word."""
+        return re.findall(_WORD, self.text)
+
+
+def bare(word: str) -> str:
+    """Without its quotes, and without the punctuation of the sentence."""
+    if word == "." or " " in word:
+        return word.strip("`'\"")
+    return word.strip("`'\"").rstrip(".!?:;")
+
+
+_WORD = r"""`[^`\n]{1,200}`|(?<!\w)'[^'\n]{1,80}'(?!\w)|"[^"\n]{1,80}"|[^\s,`"\u3000-\u9fff]+"""
 
 _ORDER_VERBS = (
     "use|run|prefer|always|just|only|go with|stick|switch|put|keep|write|add|create|open|make"
@@ -33,7 +47,8 @@ _ORDER_VERBS = (
 )
 _OPENERS = {
     "code": r"`[^`\n]{1,200}`",
-    "compound": r"(?<![\w-])(?:--?|[\w.]{1,40}[-/])\w[\w./-]{0,80}\w",  # The "no" of --no-verify bans nothing.
+    # The "no" of --no-verify bans nothing.
+    "compound": r"(?<![\w-])(?:--?|[\w.]{1,40}[-/])\w[\w./-]{0,80}\w",
     "end": r"[.!?;:](?=\s|$)|\n|\s-\s|[。；]",
     "idiom": r"\b(?:(?:don't|do not|never) (?:forget|hesitate|skip)|no matter|no problem|not only|no,)",
     "reason": r"\b(?:because|since|so that|otherwise|or else|which|as it|as they)\b",

@@ -113,3 +113,16 @@ IMPORT = re.compile(
     r"""|^(?:from|import|use) (\w{1,100})(?![^\n]{0,200} from ["'])""",
     re.MULTILINE,
 )
+
+# Words that can stand between "never" and the thing that it bans.
+USING = wordset(
+    "use using run running call calling import importing install installing add adding introduce"
+    " touch pass leave"
+    " write writing with via the a an any ever or and nor either bare plain raw please just usa uses"
+)
+_SCRIPT_LIBRARIES = LIBRARIES | wordset("node next nuxt three chart d3 day nest alpine")
+
+
+def is_library_name(word: str) -> bool:
+    """True of "moment.js", which only looks like a file."""
+    return word.lower().endswith(".js") and word.lower()[:-3] in _SCRIPT_LIBRARIES

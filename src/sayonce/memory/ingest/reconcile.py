@@ -11,32 +11,25 @@ from sayonce.memory.core import Core
 from sayonce.memory.importance import importance
 from sayonce.memory.ingest import writing
 from sayonce.memory.ingest.outcome import Outcome, Stored
-from sayonce.memory.relate import Relation, compare
-from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Review, ReviewKind, Status, text_digest
+from sayonce.memory.ingest.related import Related, is_statement, related_to
+from sayonce.memory.ingest.sayings import held_at, part_before, said_at, times_said
+from sayonce.memory.relate import Relation, adds_reason
+from sayonce.model import Kind, Memory, Origin, Review, ReviewKind, Status
 
-_LIVE = (Status.ACTIVE, Status.CANDIDATE)
-_SAID = tuple(kind for kind in STANDING if kind is not Kind.SKILL)
-_SAVERS = (Origin.USER, Origin.AGENT)
-_MAX_COMPARED = 1_000  # The newest statements; `dream` looks further back, when no agent waits.
-_MAX_NOTES = 200
+__all__ = ["activate", "is_statement", "reconcile", "supersede"]
+
 _MAX_CONFLICTS = 2
-LONG_TEXT = 600  # Longer than this it is a document, which one sentence cannot overturn.
-REPEAT_TIMES_KEPT = 50
-
-Related = list[tuple[Memory, Relation]]
-
-
-def is_statement(memory: Memory) -> bool:
-    """Rows with a `ref` are records of another system, and are never merged."""
-    stated = memory.kind in _SAID or (memory.kind is Kind.NOTE and memory.origin in _SAVERS)
-    return stated and memory.ref is None and memory.status in _LIVE
 
 
 def reconcile(core: Core, memory: Memory, *, counts: bool) -> Stored:
-    related = _related(core, memory)
-    for earlier, relation in related:
-        if relation is Relation.REPEAT and not _outranks(memory, earlier):
-            return _repeat(core, earlier, memory, counts=counts)
+    related = related_to(core, memory)
+    changed = _changed(memory, related)
+    for other, relation in related:
+        if relation is Relation.REPEAT and _continues(memory, other, changed):
+            stored = _repeat(core, other, memory, counts=counts)
+            if stored.outcome is Outcome.REPEATED and _counts_as_said(memory) and _counts_as_said(other):
+                return _end_rivals(core, stored.memory, memory.time, changed)
+            return stored
     return _take_place(core, writing.add(core, memory), related)
 
 
@@ -45,10 +38,12 @@ def activate(core: Core, memory: Memory) -> Stored:
     details = {key: value for key, value in memory.details.items() if key not in ("inferred", "suspicion")}
     active = replace(memory, status=Status.ACTIVE, valid_until=None, retired_at=None, details=details)
     active = writing.update(core, active)
-    return _take_place(core, active, _related(core, active) if is_statement(active) else [])
+    return _take_place(core, active, related_to(core, active) if is_statement(active) else [])
 
 
-def supersede(core: Core, memory: Memory, olds: Sequence[Memory], *, approved: bool = False) -> Stored:
+def supersede(
+    core: Core, memory: Memory, olds: Sequence[Memory], *, approved: bool = False, at: float | None = None
+) -> Stored:
     """Let a stored memory replace others, or, where it may not, propose that to the user."""
     if memory.status is Status.QUARANTINED:
         return Stored(memory, Outcome.ADDED)
@@ -59,66 +54,105 @@ def supersede(core: Core, memory: Memory, olds: Sequence[Memory], *, approved: b
             evidence = f"{memory.author or memory.agent or memory.origin} proposes to replace it"
             _ask(core, ReviewKind.PROPOSAL, old, memory, evidence)
         return Stored(memory, Outcome.PROPOSED)
-    retired = tuple(
-        writing.retire(core, old, f"replaced by #{memory.id}", until=memory.last_said) for old in olds
-    )
+    retired = tuple(_end(core, old, memory, at or memory.last_said) for old in olds)
+    if memory.kind is Kind.NOTE:
+        memory = replace(memory, kind=next((old.kind for old in olds if old.standing), Kind.NOTE))
     memory = replace(
         memory,
-        kind=next((old.kind for old in olds if old.standing), memory.kind)
-        if memory.kind is Kind.NOTE
-        else memory.kind,
         pinned=memory.pinned or any(old.pinned for old in olds),
         replaces=tuple(dict.fromkeys([*memory.replaces, *(old.uid for old in olds)])),
     )
     return Stored(writing.update(core, memory), Outcome.ADDED, retired)
 
 
-def _related(core: Core, memory: Memory) -> Related:
-    """The live statements that it bears on, active ones first."""
-    where = Filter(projects=tuple({memory.project_id, None}), statuses=_LIVE)
-    others = core.store.memories.find(replace(where, kinds=_SAID), _MAX_COMPARED)
-    if memory.origin in _SAVERS:
-        others += core.store.memories.find(replace(where, kinds=(Kind.NOTE,), origins=_SAVERS), _MAX_NOTES)
-    others = [other for other in others if other.id != memory.id]
-    # Imports come by the thousand, and would each wait for the model.
-    cosines = core.index.cosines(memory.text, others) if others and memory.origin in _SAVERS else {}
-    words = text_digest(memory.text)
-    related: Related = []
-    for other in others:
-        if text_digest(other.text) == words:
-            related.append((other, Relation.REPEAT))
-        elif max(len(memory.text), len(other.text)) <= LONG_TEXT:
-            newer, older = (memory, other) if memory.last_said >= other.last_said else (other, memory)
-            relation = compare(newer.text, older.text, cosines.get(other.id))
-            if relation is not Relation.NEIGHBOUR:
-                related.append((other, relation))
-    return sorted(related, key=lambda pair: pair[0].status is not Status.ACTIVE)
+def _end(core: Core, old: Memory, successor: Memory, time: float) -> Memory:
+    reason = f"replaced by #{successor.id}"
+    if old.status is not Status.SUPERSEDED:
+        return writing.retire(core, old, reason, until=time)
+    # It is history already, and now turns out to have ended sooner.
+    for former in core.store.memories.replacing(old.uid):
+        writing.update(
+            core, replace(former, replaces=tuple(uid for uid in former.replaces if uid != old.uid))
+        )
+    end = min(old.valid_until or time, time)
+    return writing.update(core, replace(old, valid_until=end, details=old.details | {"retired": reason}))
+
+
+def _changed(memory: Memory, related: Related) -> list[Memory]:
+    # A project's rule is an exception to a global one, and does not end it.
+    rivals = (other for other, relation in related if relation is Relation.CHANGE)
+    return [other for other in rivals if other.project_id == memory.project_id]
+
+
+def _continues(memory: Memory, other: Memory, changed: list[Memory]) -> bool:
+    """Is it one more saying of `other`, with no change between the two?"""
+    if other.project_id != memory.project_id and (changed or other.status is Status.SUPERSEDED):
+        return False
+    change = _next_change(memory, changed)
+    return not (change and change[0] < other.time) and not _outranks(memory, other)
+
+
+def _next_change(memory: Memory, changed: list[Memory]) -> tuple[float, Memory] | None:
+    """The first thing said after it that ends it, and when."""
+    later = [
+        (time, other)
+        for other in changed
+        if (_counts_as_said(other) or not _counts_as_said(memory)) and _may_replace(other, memory)
+        for time in times_said(other)
+        if time > memory.last_said
+    ]
+    return min(later, key=lambda change: change[0], default=None)
+
+
+def _counts_as_said(memory: Memory) -> bool:
+    return memory.status is not Status.CANDIDATE
 
 
 def _take_place(core: Core, memory: Memory, related: Related) -> Stored:
-    # A project's rule is an exception to a global one, and does not end it.
+    changed = _changed(memory, related)
     related = [(other, relation) for other, relation in related if other.project_id == memory.project_id]
-    changed = [other for other, relation in related if relation is Relation.CHANGE]
-    for later in changed:
-        newer = later.last_said > memory.last_said
-        if newer and (later.status is Status.ACTIVE or memory.status is Status.CANDIDATE):
-            if _may_replace(later, memory):
-                return Stored(supersede(core, later, [memory]).replaced[0], Outcome.ADDED)
-            _ask(core, ReviewKind.CONFLICT, later, memory, "They disagree")
-    if memory.status is not Status.ACTIVE:
-        return Stored(memory, Outcome.ADDED)
-    olds = [other for other in changed if other.last_said <= memory.last_said]
-    olds += [other for other, relation in related if relation is Relation.REPEAT and _outranks(memory, other)]
-    olds = [old for old in olds if old.status is Status.ACTIVE or _may_replace(memory, old)]
-    stored = supersede(core, memory, olds) if olds else Stored(memory, Outcome.ADDED)
-    unsure = [
-        other for other, relation in related if relation is Relation.UNSURE and other.status is Status.ACTIVE
-    ]
+    change = _next_change(memory, changed)
+    stored = Stored(memory, Outcome.ADDED)
+    if memory.status is Status.ACTIVE:
+        olds = [old for old in changed if held_at(old, memory.last_said)]
+        olds += [old for old, relation in related if relation is Relation.REPEAT and _outranks(memory, old)]
+        # What is already overtaken, or was never in force, is not worth a proposal.
+        olds = [
+            old for old in olds if _may_replace(memory, old) or (old.status is Status.ACTIVE and not change)
+        ]
+        stored = _replace_sayings(core, memory, olds, memory.last_said) if olds else stored
+    if change:
+        [successor] = core.store.memories.get_many([change[1].id])
+        ended = supersede(core, successor, [stored.memory], at=change[0]).replaced[0]
+        return Stored(ended, Outcome.ADDED)
     if stored.memory.status is Status.ACTIVE:
-        for other in unsure[:_MAX_CONFLICTS]:
-            older, newer_one = sorted([other, memory], key=lambda one: (one.last_said, one.id))
-            _ask(core, ReviewKind.CONFLICT, newer_one, older, "They may disagree")
+        _ask_about_doubts(core, stored, related)
     return stored
+
+
+def _end_rivals(core: Core, memory: Memory, time: float, changed: list[Memory]) -> Stored:
+    """A repeat, too, ends what contradicted it when it was said."""
+    olds = [old for old in changed if held_at(old, time) and _may_replace(memory, old)]
+    stored = _replace_sayings(core, memory, olds, time) if olds else Stored(memory, Outcome.REPEATED)
+    return replace(stored, outcome=Outcome.REPEATED)
+
+
+def _replace_sayings(core: Core, memory: Memory, olds: list[Memory], time: float) -> Stored:
+    ended = [
+        part_before(core, old, time) if _may_replace(memory, old) and _counts_as_said(old) else old
+        for old in olds
+    ]
+    return supersede(core, memory, ended, at=time)
+
+
+def _ask_about_doubts(core: Core, stored: Stored, related: Related) -> None:
+    gone = {old.id for old in stored.replaced}
+    standing = [pair for pair in related if pair[0].status is Status.ACTIVE and pair[0].id not in gone]
+    doubts = [(other, "They disagree") for other, relation in standing if relation is Relation.CHANGE]
+    doubts += [(other, "They may disagree") for other, relation in standing if relation is Relation.UNSURE]
+    for other, evidence in doubts[:_MAX_CONFLICTS]:
+        older, newer = sorted([other, stored.memory], key=lambda one: (one.last_said, one.id))
+        _ask(core, ReviewKind.CONFLICT, newer, older, evidence)
 
 
 def _repeat(core: Core, earlier: Memory, again: Memory, *, counts: bool) -> Stored:
@@ -128,18 +162,19 @@ def _repeat(core: Core, earlier: Memory, again: Memory, *, counts: bool) -> Stor
             stored = activate(core, earlier)  # The model, once loaded, is surer than the grammar was.
             return replace(stored, memory=writing.update(core, replace(stored.memory, details=again.details)))
         return Stored(earlier, Outcome.UNCHANGED)
-    times = sorted([earlier.time, *earlier.details.get("said_again", ()), again.time])
-    details = earlier.details | {"said_again": times[1:][-REPEAT_TIMES_KEPT:]}
     stronger = replace(
         earlier,
-        time=times[0],
-        repeated_at=max(earlier.last_said, again.time),
-        repeats=earlier.repeats + 1,
         sources=tuple(sorted({*earlier.sources, *again.sources})),
         tags=tuple(dict.fromkeys([*earlier.tags, *again.tags])),
-        details={key: value for key, value in details.items() if key != "inferred"},
+        details={key: value for key, value in earlier.details.items() if key != "inferred"},
     )
+    stronger = said_at(stronger, [*times_said(earlier), again.time], earlier.repeats + 1)
+    own_words = earlier.origin is Origin.USER and earlier.project_id == again.project_id
+    if own_words and not earlier.enforced and adds_reason(again.text, earlier.text):
+        stronger = replace(stronger, text=again.text, title=again.title)
     stronger = writing.update(core, replace(stronger, importance=importance(stronger, core.now())))
+    if earlier.stale and again.time >= earlier.last_said:
+        stronger = writing.unflag(core, stronger, "it was said again")
     if earlier.status is Status.CANDIDATE and (
         again.status is Status.ACTIVE or again.session != earlier.session
     ):
@@ -150,6 +185,8 @@ def _repeat(core: Core, earlier: Memory, again: Memory, *, counts: bool) -> Stor
 def _outranks(memory: Memory, earlier: Memory) -> bool:
     """Does saying the same thing give it a standing that the earlier memory lacks?"""
     if memory.status is not Status.ACTIVE or memory.project_id != earlier.project_id:
+        return False
+    if earlier.status is Status.SUPERSEDED:
         return False
     gains_authority = memory.origin is Origin.USER and earlier.origin is not Origin.USER
     return gains_authority or (memory.standing and not earlier.standing and _may_replace(memory, earlier))

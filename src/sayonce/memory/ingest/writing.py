@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sayonce.memory.core import Core
-from sayonce.model import Memory, Status
+from sayonce.model import Memory, ReviewKind, Status
 
 
 def add(core: Core, memory: Memory) -> Memory:
@@ -40,6 +40,14 @@ def retire(core: Core, memory: Memory, reason: str, *, until: float | None = Non
     with core.store.write():
         core.store.reviews.settle(memory.id, "retire", reason, now)
         return update(core, replace(closed, details=memory.details | {"retired": reason}))
+
+
+def unflag(core: Core, memory: Memory, reason: str) -> Memory:
+    """It was shown as possibly stale, and holds after all."""
+    details = {key: value for key, value in memory.details.items() if key != "gone"}
+    with core.store.write():
+        core.store.reviews.settle(memory.id, "keep", reason, core.now(), ReviewKind.STALE)
+        return update(core, replace(memory, stale=None, details=details))
 
 
 def remove(core: Core, memories: Sequence[Memory]) -> None:

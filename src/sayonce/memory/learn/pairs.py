@@ -13,7 +13,8 @@ from functools import partial
 
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
-from sayonce.memory.ingest.reconcile import LONG_TEXT, REPEAT_TIMES_KEPT, is_statement
+from sayonce.memory.ingest.reconcile import is_statement
+from sayonce.memory.ingest.sayings import TIMES_KEPT
 from sayonce.memory.learn.change import Change
 from sayonce.memory.relate import Relation, compare
 from sayonce.memory.relate.claims import read
@@ -34,7 +35,7 @@ def related(core: Core, memories: Sequence[Memory]) -> dict[Relation, list[Pair]
     for at, newer in enumerate(statements):
         core.pace.give_way()
         words = text_digest(newer.text)
-        handles = [words, *(sorted(read(newer.text).handles) if len(newer.text) <= LONG_TEXT else ())]
+        handles = [words, *sorted(read(newer.text).handles)]
         shared = Counter(other for handle in handles for other in postings[handle][-_POSTINGS:])
         for other, _ in shared.most_common(_NEAREST):
             older = statements[other]
@@ -94,7 +95,7 @@ def _merge(core: Core, kept_id: int, copy: Memory) -> None:
             repeats=kept.repeats + copy.repeats + 1,
             repeated_at=max(kept.last_said, copy.last_said),
             details={key: value for key, value in kept.details.items() if key != "inferred"}
-            | {"said_again": sorted(times)[-REPEAT_TIMES_KEPT:]},
+            | {"said_again": sorted(times)[-TIMES_KEPT:]},
         )
     ingest.retire(core, copy, f"merged into #{kept.id}")
     ingest.update(core, merged)

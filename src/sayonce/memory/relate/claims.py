@@ -11,9 +11,10 @@ from sayonce.memory.relate.clauses import clauses
 from sayonce.memory.relate.families import FAMILIES
 from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, QUALIFIERS, WEAK, key, keys, wordset
 from sayonce.memory.relate.tokens import Form, Token, tokenize
+from sayonce.model import text_digest
 
 NUMBER, NAMED, COMMON = "number", "named", "common"  # Kinds of value, beside the families.
-_LONGEST = 1500  # Characters. A longer text is a document, which no single statement replaces.
+_LONGEST = 600  # Characters. A longer text is a document, which no single statement replaces.
 
 
 class Role(Enum):
@@ -50,10 +51,12 @@ class Statement:
     handles: frozenset[str]  # Terms and families: statements that share none are unrelated.
 
 
-@lru_cache(maxsize=4096)
 def read(text: str) -> Statement:
-    if len(text) > _LONGEST:
-        return Statement((), tuple(text.casefold().split()), frozenset())
+    return _read(text) if len(text) <= _LONGEST else Statement((), (text_digest(text),), frozenset())
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> Statement:
     tokens = tokenize(text)
     claims = _essential(_merged([_Reader(clause).read() for clause in clauses(tokens) if clause]))
     handles = {term for claim in claims for term in (*claim.terms, *claim.refused)}

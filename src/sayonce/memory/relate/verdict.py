@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import Enum, auto
 
 from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role, read
 from sayonce.memory.relate.families import FAMILIES
-from sayonce.memory.relate.lexicon import ADDITIVE, AFFIXES, FAMILY_OF, QUALIFIERS, SETTINGS, TOPICS
+from sayonce.memory.relate.lexicon import ADDITIVE, AFFIXES, FAMILY_OF, QUALIFIERS, SETTINGS, TOPICS, key
 
+_BECAUSE = key("because")
 _PARAPHRASE = 0.88  # MiniLM's cosine above which a stray word or two is taken for rewording.
 
 
@@ -36,6 +38,22 @@ def compare(new: str, old: str, cosine: float | None = None) -> Relation:
         )
         return Relation.CHANGE if all(settled) else Relation.UNSURE
     return Relation.NEIGHBOUR if found == {Relation.NEIGHBOUR} else Relation.UNSURE
+
+
+def bears_on(text: str, others: Mapping[int, str]) -> list[int]:
+    """The keys of those that share a term with it. Every other one is a neighbour."""
+    own = read(text)
+    return [
+        number
+        for number, other in others.items()
+        if not own.handles.isdisjoint((theirs := read(other)).handles) or own.words == theirs.words
+    ]
+
+
+def adds_reason(new: str, old: str) -> bool:
+    """Of a repeat: does it say all that the old words say, and for the first time why?"""
+    explains = _BECAUSE in read(new).words and _BECAUSE not in read(old).words
+    return explains and read(old).handles <= read(new).handles and len(new) > len(old)
 
 
 def _swapped(new: tuple[str, ...], old: tuple[str, ...]) -> bool:

@@ -1,0 +1,48 @@
+"""Find the statements that a new one repeats, changes or may disagree with."""
+
+from dataclasses import replace
+
+from sayonce.memory.core import Core
+from sayonce.memory.relate import Relation, bears_on, compare
+from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Status
+
+_LIVE = (Status.ACTIVE, Status.CANDIDATE)
+_SAID = tuple(kind for kind in STANDING if kind is not Kind.SKILL)
+_SAVERS = (Origin.USER, Origin.AGENT)
+_MAX_COMPARED = 1_000  # The newest statements; `dream` looks further back, when no agent waits.
+_MAX_NOTES = 200
+
+Related = list[tuple[Memory, Relation]]
+
+
+def is_statement(memory: Memory) -> bool:
+    """Rows with a `ref` are records of another system, and are never merged."""
+    stated = memory.kind in _SAID or (memory.kind is Kind.NOTE and memory.origin in _SAVERS)
+    return stated and memory.ref is None and memory.status in _LIVE
+
+
+def related_to(core: Core, memory: Memory) -> Related:
+    """Active ones first. One that is history counts if it still held when this one was said, or later."""
+    where = Filter(projects=tuple({memory.project_id, None}), statuses=(*_LIVE, Status.SUPERSEDED))
+    texts = core.store.memories.texts(replace(where, kinds=_SAID), memory.time, _MAX_COMPARED)
+    if memory.origin in _SAVERS:
+        notes = replace(where, kinds=(Kind.NOTE,), origins=_SAVERS)
+        texts |= core.store.memories.texts(notes, memory.time, _MAX_NOTES)
+    texts.pop(memory.id, None)
+    others = core.store.memories.get_many(bears_on(memory.text, texts))
+    found = [(other, _relation(memory, other, None)) for other in others]
+    # Imports come by the thousand, and would each wait for the model.
+    if memory.origin in _SAVERS and (
+        open_cases := [other for other, relation in found if relation is not _relation(memory, other, 1.0)]
+    ):
+        cosines = core.index.cosines(memory.text, open_cases)
+        found = [(other, _relation(memory, other, cosines.get(other.id))) for other in others]
+    return sorted(
+        (pair for pair in found if pair[1] is not Relation.NEIGHBOUR),
+        key=lambda pair: pair[0].status is not Status.ACTIVE,
+    )
+
+
+def _relation(memory: Memory, other: Memory, cosine: float | None) -> Relation:
+    newer, older = (memory, other) if memory.last_said >= other.last_said else (other, memory)
+    return compare(newer.text, older.text, cosine)
