@@ -10,6 +10,7 @@ Making a client writes its own settings, so make it before `sayonce install`.
 import json
 import os
 import subprocess
+import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import ClassVar, Self
@@ -205,3 +206,36 @@ class OpenCode(Client):
 
     def _headless(self, prompt: str) -> list[str]:
         return ["run", prompt]
+
+
+class OpenClaw(Client):
+    name = "openclaw"
+
+    def shell(self, command: str) -> Step:
+        return Step(tool="exec", arguments={"command": command})
+
+    def memory_tool(self, tool: str, **arguments: object) -> Step:
+        return Step(tool=f"sayonce__{tool}", arguments=arguments)
+
+    def _configure(self) -> None:
+        self.env |= {"DO_NOT_TRACK": "1", "OPENCLAW_NO_AUTO_UPDATE": "1"}
+        provider = {
+            "api": "anthropic-messages",
+            "baseUrl": self.model.url,
+            "apiKey": _KEY,
+            "models": [{"id": "model", "name": "model", "contextWindow": 200_000, "maxTokens": 8000}],
+        }
+        defaults = {
+            "model": {"primary": "scripted/model"},
+            "workspace": str(self.project),
+            "skipBootstrap": True,
+        }
+        settings = {
+            "update": {"checkOnStart": False},
+            "models": {"providers": {"scripted": provider}},
+            "agents": {"defaults": defaults},
+        }
+        self._write(".openclaw/openclaw.json", settings)
+
+    def _headless(self, prompt: str) -> list[str]:
+        return ["agent", "--local", "--session-id", str(uuid.uuid4()), "--message", prompt]

@@ -27,7 +27,7 @@ JSON_FORMS = {
     "UTF-16": PRETTY.encode("utf-16"),
     "comments": ("// mine\n" + PRETTY.replace("{\n", "{ /* a */\n").replace("]\n", "] // b\n")).encode(),
     "empty object": b"{ }",
-    "empty containers": b'{"hooks": {"Stop": []}, "permissions": {"allow": [ ]}, "mcpServers": {}, "mcp": {}}',
+    "empty containers": b'{"hooks": {"Stop": []}, "permissions": {"allow": [ ]}, "mcpServers": {}}',
     "only a comment": b"// nothing yet",
     "no bytes": b"",
 }

@@ -56,7 +56,8 @@ def apply(changes: list[Change], home: str) -> None:
 
 def plan_undo(home: str) -> tuple[list[Change], list[SettingsError]]:
     """What takes our entries out of every agent's files, and the files that hold some but are unusable."""
-    changes, errors = [], []
+    changes: list[Change] = []
+    errors = []
     for path, receipt in _wired_files(home).items():
         try:
             changes += filter(None, [_unmerged(TextFile.read(Path(path)), receipt)])
