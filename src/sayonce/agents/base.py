@@ -51,9 +51,8 @@ class Agent:
     programs: tuple[str, ...] = ()  # So does one of these on PATH.
     wiring: Callable[[Launchers], Wiring]
     advice: str = ""  # What the user must still do after `install`.
-    obstacle: Callable[[Reading], str] = lambda read: (
-        ""
-    )  # What keeps it from running our hooks, and the cure.
+    obstacle: Callable[[Reading], str] = lambda read: ""  # Why it will not run our hooks, and the cure.
+    has_plugin: Callable[[Reading], bool] = lambda read: False  # Ours, from its own marketplace.
     transcripts: tuple[tuple[str, str], ...] = ()  # A subfolder of that, and a pattern within it.
     translate: Callable[[Json], Json] = dict  # Its payload in the common form; empty to ignore it.
     human_words: Callable[[str], str] = str.strip  # What is left of a prompt without the client's additions.

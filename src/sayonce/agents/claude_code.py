@@ -8,16 +8,7 @@ from sayonce.agents import diffs, markup, places
 from sayonce.agents.base import Agent, Reading
 from sayonce.agents.shapes import listing, mapping, plain, string
 from sayonce.agents.tools import Result, exited
-from sayonce.agents.wiring import (
-    SERVER,
-    Launchers,
-    Purpose,
-    Setting,
-    SharedFile,
-    Wiring,
-    hook_group,
-    hooks,
-)
+from sayonce.agents.wiring import SERVER, Launchers, Purpose, Setting, SharedFile, Wiring, hook_group, hooks
 from sayonce.model import Action, Json, ToolCall
 
 # Not Interrupt: a version that does not know an event raises a dialog, and the transcript has it too.
@@ -107,6 +98,11 @@ def _obstacle(read: Reading) -> str:
     )
 
 
+def _has_plugin(read: Reading) -> bool:
+    plugins = mapping(read(_folder() / "settings.json").get("enabledPlugins"))
+    return any(enabled for name, enabled in plugins.items() if name.startswith(f"{SERVER}@"))
+
+
 AGENT = Agent(
     name="claude-code",
     title="Claude Code",
@@ -114,6 +110,7 @@ AGENT = Agent(
     programs=("claude",),
     wiring=_wiring,
     obstacle=_obstacle,
+    has_plugin=_has_plugin,
     transcripts=(("projects", "**/*.jsonl"),),
     translate=_translate,
     human_words=human_words,

@@ -4,11 +4,7 @@ from pathlib import Path
 
 from sayonce.agents import places
 from sayonce.agents.base import Agent
-from sayonce.agents.wiring import (
-    Launchers,
-    SharedFile,
-    Wiring,
-)
+from sayonce.agents.wiring import Launchers, SharedFile, Wiring
 
 
 def _folder() -> Path:

@@ -8,15 +8,7 @@ from sayonce.agents import markup, places
 from sayonce.agents.base import Agent, Reading
 from sayonce.agents.shapes import integer, mapping, mappings, plain, string, unpacked
 from sayonce.agents.tools import Result, exited
-from sayonce.agents.wiring import (
-    Launchers,
-    Purpose,
-    Setting,
-    SharedFile,
-    Wiring,
-    hook_group,
-    hooks,
-)
+from sayonce.agents.wiring import Launchers, Purpose, Setting, SharedFile, Wiring, hook_group, hooks
 from sayonce.edge.launchers import HOOK
 from sayonce.model import Action, Json, ToolCall
 

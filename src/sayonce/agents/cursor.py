@@ -5,13 +5,7 @@ from pathlib import Path
 
 from sayonce.agents.base import Agent, present
 from sayonce.agents.shapes import listing, plain, string, unpacked
-from sayonce.agents.wiring import (
-    TIMEOUT_SECONDS,
-    Launchers,
-    SharedFile,
-    Wiring,
-    hooks,
-)
+from sayonce.agents.wiring import TIMEOUT_SECONDS, Launchers, SharedFile, Wiring, hooks
 from sayonce.model import Answer, Json, Moment
 
 _EVENTS = {
@@ -69,10 +63,7 @@ AGENT = Agent(
     name="cursor",
     title="Cursor",
     folder=_folder,
-    programs=(
-        "cursor",
-        "cursor-agent",
-    ),
+    programs=("cursor", "cursor-agent"),
     wiring=_wiring,
     translate=_translate,
     answer=_answer,

@@ -5,15 +5,7 @@ from pathlib import Path
 
 from sayonce.agents import places
 from sayonce.agents.base import Agent
-from sayonce.agents.wiring import (
-    SERVER,
-    Launchers,
-    OwnFile,
-    Purpose,
-    Setting,
-    SharedFile,
-    Wiring,
-)
+from sayonce.agents.wiring import SERVER, Launchers, OwnFile, Purpose, Setting, SharedFile, Wiring
 from sayonce.model import Moment
 
 _PACKAGE = {"name": SERVER, "type": "module", "openclaw": {"extensions": ["./index.js"]}}

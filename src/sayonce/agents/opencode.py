@@ -4,15 +4,7 @@ from pathlib import Path
 
 from sayonce.agents import places
 from sayonce.agents.base import Agent
-from sayonce.agents.wiring import (
-    SERVER,
-    Launchers,
-    OwnFile,
-    Purpose,
-    Setting,
-    SharedFile,
-    Wiring,
-)
+from sayonce.agents.wiring import SERVER, Launchers, OwnFile, Purpose, Setting, SharedFile, Wiring
 
 _SEED = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n'  # OpenCode would add this itself.
 

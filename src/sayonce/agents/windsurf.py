@@ -4,12 +4,7 @@ from pathlib import Path
 
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import mapping, string
-from sayonce.agents.wiring import (
-    Launchers,
-    SharedFile,
-    Wiring,
-    hooks,
-)
+from sayonce.agents.wiring import Launchers, SharedFile, Wiring, hooks
 from sayonce.model import Json
 
 _EVENTS = {

@@ -1,5 +1,6 @@
 """Plan, apply and undo the wiring of any agent. A plan reads files and changes none."""
 
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from sayonce.agents import AGENTS
 from sayonce.agents.base import Agent
 from sayonce.agents.wiring import SERVER, Launchers, OwnFile, Purpose, SharedFile
-from sayonce.edge import launchers
+from sayonce.edge import launchers, paths
 from sayonce.install import receipts, settings
 from sayonce.install.files import SettingsError, TextFile
 from sayonce.install.receipts import Receipt
@@ -52,6 +53,11 @@ def apply(changes: list[Change], home: str) -> None:
         known[str(change.file.path)] = change.receipt
         receipts.save(home, known)  # First, so that a crash leaves nothing that cannot be undone.
         change.file.write(change.text)
+
+
+def remove_launchers(home: str) -> None:
+    """Without them, a hook that an open conversation still holds cannot start the daemon again."""
+    shutil.rmtree(Path(home, paths.LAUNCHERS), ignore_errors=True)
 
 
 def plan_undo(home: str) -> tuple[list[Change], list[SettingsError]]:

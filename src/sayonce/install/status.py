@@ -28,6 +28,8 @@ def _status(agent: Agent, home: str) -> Json:
             missing = engine.plan(agent, home, approve=False)
             wired = not missing
             problem = _incomplete(agent, missing[0]) if missing else agent.obstacle(_read)
+        elif agent.has_plugin(_read):
+            wired, problem = True, agent.obstacle(_read)
     except SettingsError as error:
         problem = str(error)
     return {"agent": agent.name, "found": is_found(agent), "wired": wired, "problem": problem or None}
