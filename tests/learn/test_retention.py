@@ -1,0 +1,108 @@
+import random
+import string
+
+from learn.world import World
+
+from sayonce.memory.learn import disk, retention
+from sayonce.model import EventKind, Filter, Kind, Memory, Origin, Status
+
+
+def noise(seed: int, words: int = 600) -> str:
+    chance = random.Random(seed)
+    return " ".join("".join(chance.choices(string.ascii_lowercase, k=5)) for _ in range(words))
+
+
+def observe(world: World, seed: int) -> Memory:
+    event = world.run(f"make step{seed}", noise(seed))
+    return world.keep(
+        noise(seed, 60), Kind.OBSERVATION, origin=Origin.TOOL, sources=(event.id,), session="s1"
+    )
+
+
+def test_captured_rows_expire_while_what_was_saved_and_its_evidence_stay(world: World) -> None:
+    rule = world.say("Use pnpm, never npm.")
+    pinned = world.say("Look at the cart.", Kind.PROMPT, pinned=True)
+    saved = [
+        world.keep("The logo is in Figma.", Kind.NOTE),
+        world.keep("Old.", Kind.COMMIT, origin=Origin.IMPORT),
+    ]
+    guess = world.say("Maybe later.", status=Status.CANDIDATE)
+    used, unused = observe(world, 1), observe(world, 2)
+    world.wait(46)
+    world.dream()
+
+    assert [event.text for event in world.core.store.events.each()] == [rule.text, pinned.text]
+    assert world.current(unused)
+
+    world.core.store.memories.mark_used([used.id], world.now)
+    world.wait(320)
+    world.dream()
+
+    assert set(world.core.store.memories.ids(Filter(statuses=()))) == {
+        m.id for m in (rule, pinned, *saved, used)
+    }
+    assert world.current(guess) is None
+
+
+def test_fixes_behind_a_skill_stay(world: World) -> None:
+    fixes = [world.keep(f"Fix {name}", Kind.FIX, origin=Origin.TOOL, tags=("build",)) for name in "abc"]
+    world.dream()
+    world.wait(400)
+    world.dream()
+
+    assert all(map(world.current, fixes))
+
+
+def test_zero_turns_a_limit_off(world: World) -> None:
+    world.configure(event_days=0, memory_days=0, max_megabytes=0)
+    observation = observe(world, 1)
+    world.wait(4_000)
+    world.dream()
+
+    assert world.current(observation).sources == observation.sources
+
+
+def test_cap_takes_the_oldest_events_first_and_the_file_shrinks(world: World) -> None:
+    rule = world.say("Use pnpm, never npm.")
+    observations = [observe(world, seed) for seed in range(600)]
+    world.wait(2)
+    world.core.store.db.release_free_pages()
+    assert disk.by_file(world.core.home)["database"] > 3_000_000
+
+    world.configure(max_megabytes=2)
+    world.dream()
+
+    sizes = disk.by_file(world.core.home)
+    assert sizes["database"] + sizes["journal"] <= 2_000_000
+    assert world.current(rule).sources
+    assert world.current(observations[-1]).sources
+    assert world.current(observations[0]).sources == ()
+
+
+def test_store_that_only_a_person_can_shrink_says_so_and_loses_nothing(world: World) -> None:
+    notes = [world.keep(noise(seed), Kind.NOTE, origin=Origin.IMPORT) for seed in range(200)]
+    world.configure(max_megabytes=1)
+    world.dream()
+
+    assert all(map(world.current, notes))
+    assert "sayonce cleanup" in world.core.troubles["retention"]
+
+    world.wait(31)
+    preview = retention.cleanup(world.core, [], 30, confirm=False)
+    assert preview["saved"] == {"note": 200}
+    assert all(map(world.current, notes))
+
+    done = retention.cleanup(world.core, [], 30, confirm=True)
+    assert done["bytes"] > 1_000_000
+    assert "retention" not in world.core.troubles
+
+
+def test_cleanup_of_one_project_leaves_the_notes_of_another(world: World) -> None:
+    note = world.keep("The logo is in Figma.", Kind.NOTE)
+    world.event(EventKind.PROMPT, "Hello")
+    world.wait(10)
+
+    retention.cleanup(world.core, ["another project"], 5, confirm=True)
+
+    assert world.current(note)
+    assert world.core.store.events.count() == 1

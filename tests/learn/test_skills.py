@@ -1,0 +1,125 @@
+from learn.world import World
+
+from sayonce.daemon.jobs.dream import SkillUpkeep
+from sayonce.memory import ingest
+from sayonce.memory.forget import forget
+from sayonce.memory.learn.skill_text import Skill
+from sayonce.model import EventKind, Kind, Memory, Origin, ReviewKind, Status
+
+BILLING = [
+    "Prices are integer cents.",
+    "Never add amounts of different currencies.",
+    "Round the tax once for each invoice.",
+]
+
+
+def correct(world: World, texts: list[str] = BILLING, **fields: object) -> list[Memory]:
+    return [world.say(text, Kind.FEEDBACK, **{"tags": ("billing",)} | fields) for text in texts]
+
+
+def test_third_correction_with_one_tag_makes_a_skill_and_a_fourth_extends_it(world: World) -> None:
+    sources = correct(world, BILLING[:2])
+    correct(world, ["Buttons need a label."], tags=("ui", "correction"))
+    assert world.dream() == []
+
+    sources += correct(
+        world, BILLING[2:], details={"tried": "rounded each line", "wrong_because": "it drifts"}
+    )
+    assert world.dream() == ["skill"]
+    [skill] = world.skills()
+    assert Skill.of(skill) == Skill(
+        name="billing",
+        when="work that involves billing",
+        avoid="- Never add amounts of different currencies.\n- rounded each line: it drifts",
+        do="- Prices are integer cents.\n- Round the tax once for each invoice.",
+        tags=("billing",),
+    )
+
+    sources += correct(world, ["Refunds keep the original exchange rate."])
+    assert world.dream() == ["revised"]
+    [extended] = world.skills()
+    assert (extended.id, extended.details["version"], extended.origin) == (skill.id, 2, Origin.USER)
+    assert extended.details["made_from"] == [source.uid for source in sources]
+    assert {world.current(source).status for source in sources} == {Status.ACTIVE}
+
+
+def test_corrections_that_name_one_thing_make_a_skill(world: World) -> None:
+    texts = [
+        "Never run Docker as root.",
+        "Docker images get a fixed tag.",
+        "Keep secrets out of Docker layers.",
+    ]
+    correct(world, [*texts, "Stop adding emojis."], tags=())
+
+    assert world.dream() == ["skill"]
+    assert world.skills()[0].title == "docker"
+    assert "emojis" not in world.skills()[0].text
+
+
+def test_skill_stops_quoting_a_source_as_soon_as_it_is_replaced(world: World) -> None:
+    old = correct(world)[0]
+    world.dream()
+    new = Memory(text="Prices are decimals.", kind=Kind.DECISION, project_id=world.project.id)
+    ingest.remember(world.core, new, replacing=[old])
+
+    SkillUpkeep(world.core).step()
+
+    [skill] = world.skills()
+    assert "Prices are decimals." in skill.text
+    assert "cents" not in skill.text
+
+
+def test_skill_dissolves_below_three_sources_and_returns_with_a_third(world: World) -> None:
+    sources = correct(world)
+    world.dream()
+    forget(world.core, [sources[2]])
+
+    assert world.dream() == ["dissolved"]
+    assert "Round the tax" not in repr(world.contents())
+
+    correct(world, ["Refunds keep the original exchange rate."])
+    assert world.dream() == ["skill"]
+    assert world.skills()[0].details["version"] == 2
+
+
+def test_skill_that_the_user_retired_or_forgot_is_not_made_again(world: World) -> None:
+    correct(world)
+    correct(world, ["Buttons need a label.", "Colours come from the theme.", "Icons are SVG."], tags=("ui",))
+    world.dream()
+    one, other = world.skills()
+    ingest.retire(world.core, one, "not useful")
+    forget(world.core, [other])
+
+    assert world.dream() == []
+    assert world.skills() == []
+
+
+def test_skill_with_a_tools_words_lacks_the_users_authority_and_a_guess_stays_a_quotation(
+    world: World,
+) -> None:
+    correct(world, BILLING[:1])
+    correct(world, BILLING[1:2], details={"inferred": True})
+    world.keep("`pytest` failed: 1999.99 != 2000", Kind.FIX, origin=Origin.TOOL, tags=("billing",))
+
+    world.dream()
+
+    [skill] = world.skills()
+    assert skill.origin is Origin.AGENT
+    assert "On 2026-01-05 the user said: “Never add amounts" in skill.text
+
+
+def test_skill_that_nothing_calls_up_comes_up_for_review(world: World) -> None:
+    sources = correct(world)
+    world.dream()
+    [skill] = world.skills()
+    world.wait(61)
+    assert world.dream() == [], "nobody worked on the project"
+
+    for number in range(5):
+        world.event(EventKind.START, "", f"later-{number}")
+        world.deliver(skill, "briefing", f"later-{number}")
+    world.dream()
+    assert world.open_reviews() == [(ReviewKind.UNUSED, skill.id)]
+
+    world.deliver(sources[0], "prompt")
+    assert world.dream() == ["withdrawn"]
