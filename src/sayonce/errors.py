@@ -23,3 +23,11 @@ class UnavailableError(SayonceError):
     """The daemon, the store or a remote server cannot answer now."""
 
     http_status = 503
+
+
+class ModelError(UnavailableError):
+    """A language model gave no answer."""
+
+
+class ModelRefusedError(ModelError):
+    """Its quota is used up or its key is wrong, so asking again soon is no use."""

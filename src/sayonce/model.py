@@ -322,6 +322,15 @@ class Tombstone:
     time: float
 
 
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """A language model's answer, and what it cost."""
+
+    text: str
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
 def iso(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
 

@@ -50,11 +50,11 @@ class Threads:
 
     def calls_since_other_kind(self, event: Event) -> int:
         """How many tool calls in a row come before this event."""
+        earlier = f"FROM events WHERE {_in_thread('<')}"
         other = self._db.rows(
-            f"SELECT time, id FROM events WHERE {_in_thread('<')} AND +kind != 'tool' {_LATEST_FIRST} LIMIT 1",
-            _place(event),
+            f"SELECT time, id {earlier} AND +kind != 'tool' {_LATEST_FIRST} LIMIT 1", _place(event)
         )
-        sql = f"SELECT count(*) FROM events WHERE {_in_thread('<')} AND (time, id) > (?, ?)"
+        sql = f"SELECT count(*) {earlier} AND (time, id) > (?, ?)"
         return int(self._db.value(sql, [*_place(event), *(other[0] if other else (float("-inf"), 0))]))
 
     def prompts_at_ends(self, session: str, count: int) -> list[Event]:

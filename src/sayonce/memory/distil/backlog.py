@@ -53,7 +53,7 @@ def catch_up(core: Core, project_id: str) -> None:
 def _distil(core: Core, event: Event) -> None:
     try:
         if event.session:
-            _distil_window(core, event)
+            _distil_window(core, event.session, event)
         else:
             core.store.events.mark([event.id], distilled=True)
     except UnavailableError:
@@ -65,9 +65,9 @@ def _distil(core: Core, event: Event) -> None:
         core.store.events.mark([event.id], distilled=True)
 
 
-def _distil_window(core: Core, event: Event) -> None:
+def _distil_window(core: Core, session: str, event: Event) -> None:
     window = window_at(core, event)
-    drafts, cures = _derive(core, window)
+    drafts, cures = _derive(window, _recalled(core, session))
     ids = [one.id for one in window.events]
     with core.store.write():
         # Hooks did not wait while we read. `forget` or another thread may have been here since.
@@ -78,31 +78,30 @@ def _distil_window(core: Core, event: Event) -> None:
         for cure in cures:
             fixes.keep(core, cure)
         core.store.events.mark([one.id for one in window.events if one.kind in KINDS], distilled=True)
-        summaries.summarise(core, event)
+        summaries.summarise(core, event.project_id, session)
 
 
-def _derive(core: Core, window: Window) -> tuple[list[Memory | None], list[Memory]]:
+def _derive(window: Window, recalled: Sequence[str]) -> tuple[list[Memory | None], list[Memory]]:
     runs = [run for stretch in window.stretches for run in stretch.runs]
     earlier = runs_in(window.earlier) if any(run.failed is False and run.aims for run in runs) else []
     recoveries = list(fixes.recoveries(earlier, runs))
     events, all_runs = window.earlier + window.events, earlier + runs
     cures = [cure for recovery in recoveries for cure in fixes.fixes_of(recovery, events, all_runs)]
-    settled = [recovery.success for recovery in recoveries]
-    recalled = _recalled(core, window.events[0]) if any(s.reply for s in window.stretches) else []
+    settled = {recovery.success.event.id: recovery.attempts[0] for recovery in recoveries}
     return [observe(stretch, settled, recalled) for stretch in window.stretches], cures
 
 
-def _recalled(core: Core, event: Event) -> list[str]:
+def _recalled(core: Core, session: str) -> list[str]:
     """What we told this conversation of others. An agent that repeats it has found nothing new."""
-    ids = dict.fromkeys(told.memory_id for told in core.store.deliveries.in_session(event.session or ""))
+    ids = dict.fromkeys(told.memory_id for told in core.store.deliveries.in_session(session))
     memories = core.store.memories.get_many(list(ids)[-_RECALLED_READ:])
-    return [memory.text for memory in memories if memory.session != event.session]
+    return [memory.text for memory in memories if memory.session != session]
 
 
 def _keep(core: Core, stretch: Stretch, draft: Memory | None) -> None:
     """Store a stretch's observation in place of those made from an earlier view of it."""
     uids = set(map(uid_at, stretch.events))
-    made: Sequence[Memory] = core.store.memories.from_events([event.id for event in stretch.events])
+    made = core.store.memories.from_events([event.id for event in stretch.events])
     earlier = sorted((memory for memory in made if memory.uid in uids), key=lambda memory: memory.id)
     if draft and earlier:
         known = earlier.pop(0)

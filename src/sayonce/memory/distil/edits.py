@@ -6,14 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sayonce.memory.distil.runs import Run, operands
-from sayonce.memory.distil.wording import listed
+from sayonce.memory.distil.wording import listed, vocabulary
 from sayonce.model import Action, Event
 
 _MAX_FILES = 6
 _MAX_SYMBOLS = 3
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|abstract|final) )*"
-    r"(?:(?:def|class|function\*?|fn|struct|enum|trait|interface|fun|module|func(?: \([^()]*\))?) (\w+)\s*(?:[(<:{\[]|$|extends|implements)"
+    r"(?:(?:def|class|function\*?|fn|struct|enum|trait|interface|fun|module|func(?: \([^()]*\))?) (\w+)"
+    r"\s*(?:[(<:{\[]|$|extends|implements)"
     r"|type (\w+) (?:=|struct|interface)"
     r"|(?:const|let) (\w+) = (?:async )?(?:\([^()]*\)|\w+) =>)"
 )
@@ -24,9 +25,7 @@ _REQUIREMENT = re.compile(
     r"""(?:["']?\s*[:=,]\s*(?:\{ *version *= *)?["'][\^~>= ]*|\s*[=~>]=\s*| (?=v\d))(v?\d[\w.+-]*)"""
 )
 _NOT_PACKAGES = frozenset({"version", "edition", "rust-version", "requires-python", "python_version"})
-_PACKAGE_MANAGERS = frozenset(
-    ["npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv", "poetry", "pdm", "cargo", "go", "composer", "bundle"]
-)
+_PACKAGE_MANAGERS = vocabulary("npm pnpm yarn bun pip pip3 uv poetry pdm cargo go composer bundle")
 _MOVES = dict.fromkeys(("add", "install", "i", "get", "require"), "added") | dict.fromkeys(
     ("remove", "uninstall", "rm"), "removed"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
@@ -58,7 +59,7 @@ def fixes_of(recovery: Recovery, events: Sequence[Event], runs: Sequence[Run]) -
     """One for each error met on the way: what was done from its last sighting until it was gone."""
     steps = [*recovery.attempts, recovery.success]
     place = {event.id: position for position, event in enumerate(events)}
-    for failure, following in zip(steps, steps[1:], strict=False):
+    for failure, following in pairwise(steps):
         ref = _ref(failure.problems[0]) if failure.problems else None
         later = steps[steps.index(following) :]
         if not ref or any(ref == _ref(problem) for run in later for problem in run.problems):

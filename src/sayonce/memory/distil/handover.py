@@ -1,5 +1,7 @@
 """What a conversation needs to go on after a compaction or a resume, in a size that never grows."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -12,7 +14,10 @@ from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Status, one_li
 
 _OBSERVATIONS_READ = 200
 _PROMPTS_READ = 300
-_LONGEST_QUOTE = 500
+_LONGEST_READ = 20_000
+_LONGEST_QUOTE = 400
+_SHORT_PROMPT = 160
+_MOST_QUOTES = 100
 
 
 def handover(core: Core, session: str, max_tokens: int) -> str:
@@ -24,22 +29,16 @@ def handover(core: Core, session: str, max_tokens: int) -> str:
     summaries = find(replace(where, kinds=(Kind.SESSION_SUMMARY,)), 1)
     files = dict.fromkeys(file for memory in [*done, *summaries] for file in memory.files)
     standing = find(replace(where, kinds=STANDING, statuses=()), _PROMPTS_READ)
-    goal, later = _instructions(core, session, standing)
+    goal, *later = _instructions(core, session, standing) or [""]
     room = _Room(max_tokens)
-    goal_lines = room.take(
-        "", [f"Goal, in the user's words: {_quoted(goal, max_tokens)}"] if goal else [], 0.4
-    )
+    goal_lines = room.take("", [f"Goal, in the user's words: {_quoted(goal, max_tokens)}"] if goal else [], 1)
     open_lines = room.take("", still_open(seen[::-1]), 0.25)
     file_lines = room.take("", [f"Files touched: {wording.listed(files, 10)}"] if files else [], 0.2)
     decided = (_decision(m) for m in standing if m.status is Status.ACTIVE and m.text not in goal)
     decision_lines = room.take("Decided in this conversation:", decided, 0.3)
     work = (f"#{memory.id} {memory.title}" for memory in done[:5])
     work_lines = room.take("Done most recently (memory_get has the detail):", work, 0.25)
-    said = room.take(
-        "The user also said, in this order:", (f"- {_quoted(text, _LONGEST_QUOTE)}" for text in later), 1
-    )
-    order = {f"- {_quoted(text, _LONGEST_QUOTE)}": time for text, time in later.items()}
-    said[1:] = sorted(said[1:], key=order.__getitem__)
+    said = _later_lines(later, room)
     return "\n".join([*goal_lines, *said, *decision_lines, *work_lines, *file_lines, *open_lines])
 
 
@@ -61,34 +60,42 @@ class _Room:
         return taken
 
 
-def _instructions(core: Core, session: str, standing: Sequence[Memory]) -> tuple[str, dict[str, float]]:
-    """The first request, and the later ones with their times, in order of their claim to the room."""
+def _instructions(core: Core, session: str, standing: Sequence[Memory]) -> list[str]:
+    """The user's prompts in order, without those that only steer and without rules since replaced."""
+    replaced = [
+        memory.text
+        for memory in standing
+        if memory.status is Status.SUPERSEDED and memory.valid_until != memory.time
+    ]
     prompts = core.store.threads.prompts_at_ends(session, _PROMPTS_READ)
-    replaced = [memory.text for memory in standing if memory.status is Status.SUPERSEDED]
-    times = {}
-    for prompt in prompts:
-        text = prompt.text
-        for words in replaced:
-            text = text.replace(words, "…")
-        if wording.ask(text, 80):
-            times[text] = prompt.time
-    if not times:
-        return "", {}
-    goal, *later = times
-    latest_first = later[::-1]
-    binding = {wording.constraints(pieces(text[:4_000])): times[text] for text in latest_first[2:]}
-    ranked = {text: times[text] for text in latest_first[:2]} | binding
-    ranked |= {
-        text: times[text] for text in latest_first[2:] if not wording.constraints(pieces(text[:4_000]))
-    }
-    return goal, {text: time for text, time in ranked.items() if text}
+    texts = (wording.without(prompt.text[:_LONGEST_READ], replaced) for prompt in prompts)
+    return [text for text in texts if wording.ask(text[:400], 80)]
+
+
+def _later_lines(later: Sequence[str], room: _Room) -> list[str]:
+    """The latest requests come first for room, then limits set at any time, then the other requests."""
+    whole: list[tuple[int, str]] = []
+    limits: list[tuple[int, str]] = []
+    for position, text in enumerate(later):
+        constraints = wording.constraints(pieces(text)) if position < len(later) - 2 else ""
+        if constraints:
+            limits.append((position, text if len(text) <= _SHORT_PROMPT else constraints))
+        else:
+            whole.insert(0, (position, text))
+    # An early limit is the likeliest to be lost in a compaction, so they are taken from both ends.
+    limits = [limits[-1 - turn // 2 if turn % 2 else turn // 2] for turn in range(len(limits))]
+    places: dict[str, int] = {}
+    for position, text in [*whole[:2], *limits, *whole[2:]][:_MOST_QUOTES]:
+        places.setdefault(f"- {_quoted(text, _LONGEST_QUOTE)}", position)
+    lines = room.take("The user also said, in this order:", places, 1)
+    return lines[:1] + sorted(lines[1:], key=places.__getitem__)
 
 
 def _quoted(text: str, limit: int) -> str:
     """Word for word. Of a long text, its start and the sentences that set limits."""
     if len(text.encode()) > limit:
         start = one_line(text, limit // 2 * len(text) // len(text.encode()))
-        rest = wording.constraints(piece for piece in pieces(text[:20_000]) if piece not in start)
+        rest = wording.constraints(piece for piece in pieces(text) if piece not in start)
         text = f"{start} {one_line(rest, len(start))}"
     return f'"{" ".join(text.split())}"'
 

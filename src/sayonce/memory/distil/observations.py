@@ -1,8 +1,9 @@
 """Say in a few lines what a stretch of work did, or nothing if it only looked around."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from sayonce.memory.blanking import pieces
 from sayonce.memory.distil import edits, wording
 from sayonce.memory.distil.runs import Purpose, Run
 from sayonce.memory.distil.stretches import Stretch
@@ -11,8 +12,10 @@ from sayonce.model import Event, EventKind, Json, Kind, Memory, Origin, digest, 
 DISCOVERY = "discovery"
 TITLE_LIMIT = 90
 _GIST_LIMIT = 300
-_SHORTEST_FINDING = 60  # Characters of a reply that came with no work. Less is an acknowledgement.
-_TYPES = {
+_SHORTEST_FINDING = 40  # Characters of a reply that came after only looking around.
+_SHORTEST_ANSWER = 100  # And of one that came with no tool call at all.
+_TALK_SIGNAL = 0.25
+TYPES = {
     "bugfix": re.compile(r"\b(?:fix|bug|broken|crash|regress|repair|off-by|wrong|incorrect|resolved)", re.I),
     "refactor": re.compile(
         r"\b(?:refactor|renam|extract|simplif|clean(?:ed)? ?up|restructur|reorgani|split)", re.I
@@ -20,13 +23,15 @@ _TYPES = {
     "feature": re.compile(r"\b(?:add(?:s|ed)?\b|implement|introduc|creat|buil[dt]|support|new\b)", re.I),
 }
 _SECURITY = re.compile(
-    r"\b(?:vulnerab|CVE-\d|XSS|CSRF|SSRF|(?:sql|command) injection|path traversal|security\b|leaked (?:key|token|secret))",
+    r"\b(?:vulnerab|CVE-\d|XSS|CSRF|SSRF|(?:sql|command) injection|path traversal|"
+    r"security\b|leaked (?:key|token|secret))",
     re.IGNORECASE,
 )
+_CODE = re.compile(r"`[^`]*`")
 _SIGNAL = {"bugfix": 0.55, "feature": 0.5, "refactor": 0.4, "change": 0.4, DISCOVERY: 0.35, "security": 0.7}
 # Commands whose effect outlasts the conversation. Any other that succeeds is routine.
 _LASTING = re.compile(
-    r"git (?:commit|merge|rebase|revert|reset|push|tag|cherry-pick|stash|rm|mv|(?:switch -c|checkout -b))\b|"
+    r"git (?:commit|merge|rebase|revert|reset|pull|push|tag|cherry-pick|stash|rm|mv|switch -c|checkout -b)\b|"
     r"gh \w+ (?:create|merge|close)|(?:kubectl|terraform|helm) (?:apply|delete|destroy|upgrade|install)|mv |"
     r"(?:\S+ ){0,3}\S*(?:deploy|migrat|publish|release|alembic)"
 )
@@ -37,60 +42,60 @@ def uid_at(event: Event) -> str:
     return digest("observation", event.key)
 
 
-def observe(stretch: Stretch, settled: Sequence[Run], recalled: Sequence[str]) -> Memory | None:
-    """`settled` are the runs that ended an earlier failure; `recalled` is what sayonce told the agent."""
+def observe(stretch: Stretch, settled: Mapping[int, Run], recalled: Sequence[str]) -> Memory | None:
+    """`settled` has the failure that each passing event ended; `recalled` is what we told the agent."""
     events, runs = stretch.events, stretch.runs
-    files = edits.changes(events, runs)
-    moves = edits.dependencies(events, runs)
-    acts = _lasting(runs)
-    outcomes = _outcomes(runs, settled)
-    changed = bool(files or moves or acts)
-    facts = [
-        edits.described(files),
-        moves and f"Dependencies: {wording.listed(moves, 6)}",
-        acts and f"Ran {wording.listed(acts, 3)}",
-        *(run.line for run in outcomes),
-        *_refusals(events),
-    ]
-    lines = [fact for fact in facts if fact]
-    sentences = wording.statements(stretch.reply, recalled)
+    prompt = stretch.prompt.text if stretch.prompt else ""
+    files, outcomes = edits.changes(events, runs), _outcomes(runs, settled)
+    changes = _changes(stretch, files)
+    facts = [*changes, *(_result(run, settled.get(run.event.id)) for run in outcomes), *_refusals(events)]
+    talk = events[0].kind is not EventKind.TOOL and not _reports_work(stretch.reply)
+    # An answer that only says a short prompt back is an acknowledgement.
+    said = [*recalled, *(pieces(prompt) if talk and len(prompt) < 500 else [])]
+    sentences = wording.statements(stretch.reply, said)
     gist = wording.gist(sentences, _GIST_LIMIT)
-    kind_of_work = _type(gist, stretch) if changed or not lines else "change"
-    if not lines and len(gist) < _SHORTEST_FINDING and not _reports_work(gist):
+    worked = bool(changes) or _reports_work(gist)
+    if not (facts or worked) and len(gist) < (_SHORTEST_ANSWER if talk else _SHORTEST_FINDING):
         return None
-    asked = wording.ask(stretch.prompt.text, 120) if stretch.prompt else ""
     unfinished = wording.left_open(sentences)
-    if gist:
-        lines = [gist, *lines, *([] if unfinished in gist else [f"Left open: {unfinished}"])]
-    elif asked:
-        lines.append(f"Asked: {asked}")
-    text = "\n".join(lines)
-    is_finding = not changed and not _reports_work(gist)
-    tags = (DISCOVERY if is_finding else kind_of_work, *(["security"] if _SECURITY.search(text) else []))
+    asked = wording.ask(prompt, 120) if talk or not gist else ""
+    lines = [gist, *facts, unfinished not in gist and f"Left open: {unfinished}", asked and f"Asked: {asked}"]
+    text = "\n".join(line for line in lines if line)
+    tags = (_type(gist, stretch) if worked else DISCOVERY, *(["security"] if _SECURITY.search(text) else []))
     details: Json = {
-        "signal": _SIGNAL[tags[-1]],
-        "basis": digest(text)[:12],
+        "signal": _TALK_SIGNAL if talk else _SIGNAL[tags[-1]],
+        "basis": digest(text)[:12],  # Of the text as the rules wrote it.
+        "told": bool(gist),  # The first line is in the agent's words.
+        "talk": talk,
         "open": unfinished,
         "outcomes": [_outcome(run) for run in outcomes],
     }
-    last = events[-1]
+    last = next((e for e in reversed(events) if e.kind in (EventKind.TOOL, EventKind.REPLY)), events[-1])
     return Memory(
         uid=uid_at(events[0]),
         kind=Kind.OBSERVATION,
         origin=Origin.TOOL,
-        title=one_line(sentences[0] if gist else lines[0], TITLE_LIMIT),
+        title=one_line(sentences[0] if gist else facts[0], TITLE_LIMIT),
         text=text,
         tags=tags,
         files=tuple(change.path for change in files) or _read(events),
         project_id=last.project_id,
         session=last.session,
         agent=last.agent,
-        time=next(
-            (e.time for e in reversed(events) if e.kind in (EventKind.TOOL, EventKind.REPLY)), last.time
-        ),
+        time=last.time,
         sources=tuple(event.id for event in events),
         details={name: value for name, value in details.items() if value},
     )
+
+
+def _changes(stretch: Stretch, files: Sequence[edits.FileChange]) -> list[str]:
+    moves, acts = edits.dependencies(stretch.events, stretch.runs), _lasting(stretch.runs)
+    lines = [
+        edits.described(files),
+        moves and f"Dependencies: {wording.listed(moves, 6)}",
+        acts and f"Ran {wording.listed(acts, 3)}",
+    ]
+    return [line for line in lines if line]
 
 
 def _reports_work(gist: str) -> bool:
@@ -102,8 +107,8 @@ def _reports_work(gist: str) -> bool:
 
 def _type(gist: str, stretch: Stretch) -> str:
     """By the first telling word of the reply's opening, or else of the request."""
-    for text in (gist[:120], stretch.prompt.text[:300] if stretch.prompt else ""):
-        found = [(match.start(), name) for name, words in _TYPES.items() if (match := words.search(text))]
+    for text in (_CODE.sub("", gist)[:120], stretch.prompt.text[:300] if stretch.prompt else ""):
+        found = [(match.start(), name) for name, words in TYPES.items() if (match := words.search(text))]
         if found:
             return min(found)[1]
     return "feature" if any(event.tool and event.tool.created for event in stretch.events) else "change"
@@ -116,17 +121,23 @@ def _lasting(runs: Sequence[Run]) -> list[str]:
     )
 
 
-def _outcomes(runs: Sequence[Run], settled: Sequence[Run]) -> list[Run]:
+def _outcomes(runs: Sequence[Run], settled: Mapping[int, Run]) -> list[Run]:
     """The last word on each check, and the failures that nothing put right."""
     last: list[Run] = []
     for run in runs:
         if run.purpose is not Purpose.LOOK and run.failed is not None:
             last = [earlier for earlier in last if earlier.aims != run.aims and not run.settles(earlier)]
-            if run.failed or run.purpose is Purpose.CHECK or run in settled:
+            if run.failed or run.purpose is Purpose.CHECK or run.event.id in settled:
                 last.append(run)
     checks = [run for run in last if run.purpose is Purpose.CHECK][-4:]
     others = [run for run in last if run.purpose is Purpose.ACT][-2:]
     return [run for run in last if run in checks or run in others]
+
+
+def _result(run: Run, failure: Run | None) -> str:
+    if failure is None or not failure.problems:
+        return run.line
+    return f"{run.line}, after failing with {one_line(failure.problems[0].message or failure.tally, 100)}"
 
 
 def _outcome(run: Run) -> Json:

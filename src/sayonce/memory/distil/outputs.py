@@ -29,6 +29,7 @@ class Report:
     tally: str = ""  # Such as "1 failed, 12 passed".
     problems: tuple[Problem, ...] = ()
     failed: bool | None = None  # None unless the format is a known one.
+    alarming: bool = False  # In an unknown format, a line calls itself an error.
 
 
 def read(output: str) -> Report:
@@ -37,7 +38,9 @@ def read(output: str) -> Report:
         if report := reader(text):
             problems = report.problems or (_guess(text) if report.failed else ())
             return Report(report.tally, _tidied(problems), report.failed)
-    return Report(problems=_tidied(_guess(text)))
+    problems = _tidied(_guess(text))
+    alarming = any(_HEADED.match(p.message) or _EXCEPTION.match(p.message) for p in problems)
+    return Report(problems=problems, alarming=alarming)
 
 
 def last_line(output: str) -> str:
@@ -234,7 +237,8 @@ _HEADED = re.compile(r"(?:\S+ )?(?:error|fatal|panic|ERR_\w+)\b", re.IGNORECASE)
 # A wrapper's report that its child failed says nothing about why.
 _ECHO = re.compile(
     r"^\s*(?:at |File \"|raise |throw |> |warn|hint:|note:|make(?:\[\d+\])?: \*\*\* \[)|ELIFECYCLE|"
-    r"exit(?:ed)? (?:with )?(?:code|status)|complete log of|\b(?:0|no) (?:errors|failed)|npm \S+ (?:code|errno|path) ",
+    r"exit(?:ed)? (?:with )?(?:code|status)|complete log of|\b(?:0|no) (?:errors|failed)|"
+    r"npm \S+ (?:code|errno|path) ",
     re.IGNORECASE,
 )
 

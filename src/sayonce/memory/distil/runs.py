@@ -5,165 +5,39 @@ from __future__ import annotations
 import posixpath
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from sayonce.memory import shell
 from sayonce.memory.distil import outputs
-from sayonce.memory.distil.outputs import Problem
-from sayonce.model import Action, Event, one_line
+from sayonce.memory.distil.outputs import Problem, Report
+from sayonce.memory.distil.wording import vocabulary
+from sayonce.model import Action, Event, ToolCall, one_line
 
 _LABEL_LIMIT = 80
 _KILLED = (130, 137, 143)  # Someone stopped it, which says nothing about the code.
-_LOOKS = frozenset(
-    [
-        "cat",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "nl",
-        "bat",
-        "sed",
-        "awk",
-        "grep",
-        "egrep",
-        "fgrep",
-        "rg",
-        "ag",
-        "fd",
-        "find",
-        "ls",
-        "tree",
-        "wc",
-        "sort",
-        "uniq",
-        "cut",
-        "tr",
-        "jq",
-        "yq",
-        "diff",
-        "cmp",
-        "comm",
-        "file",
-        "stat",
-        "du",
-        "df",
-        "pwd",
-        "cd",
-        "pushd",
-        "popd",
-        "echo",
-        "printf",
-        "which",
-        "whereis",
-        "type",
-        "command",
-        "test",
-        "[",
-        "[[",
-        "true",
-        "false",
-        ":",
-        "sleep",
-        "date",
-        "whoami",
-        "id",
-        "uname",
-        "hostname",
-        "ps",
-        "pgrep",
-        "lsof",
-        "printenv",
-        "realpath",
-        "readlink",
-        "dirname",
-        "basename",
-        "column",
-        "xxd",
-        "od",
-        "strings",
-        "tee",
-        "set",
-        "exit",
-        "read",
-        "wait",
-        "clear",
-        "mkdir",
-        "touch",
-        "man",
-        "sayonce",
-        "get-content",
-        "get-childitem",
-    ]
+_LOOKS = vocabulary(
+    "cat head tail less more nl bat sed awk grep egrep fgrep rg ag fd find ls tree wc sort uniq cut tr jq "
+    "yq diff cmp comm file stat du df pwd cd pushd popd echo printf which whereis type command test [ [[ "
+    "true false : sleep date whoami id uname hostname ps pgrep lsof printenv realpath readlink dirname "
+    "basename column xxd od strings tee set exit read wait clear mkdir touch man sayonce get-content "
+    "get-childitem"
 )
-_QUERIES = frozenset(
-    [
-        "status",
-        "log",
-        "diff",
-        "show",
-        "blame",
-        "grep",
-        "branch",
-        "remote",
-        "fetch",
-        "add",
-        "ls-files",
-        "ls-tree",
-        "ls-remote",
-        "rev-parse",
-        "rev-list",
-        "shortlog",
-        "describe",
-        "reflog",
-        "cat-file",
-        "merge-base",
-        "check-ignore",
-        "list",
-        "ls",
-        "view",
-        "ps",
-        "logs",
-        "images",
-        "inspect",
-        "get",
-        "info",
-        "search",
-        "freeze",
-        "outdated",
-        "why",
-        "help",
-        "version",
-    ]
+_SEARCHES = vocabulary("grep egrep rg")
+_QUERIES = vocabulary(
+    "status log diff show blame grep branch remote fetch add ls-files ls-tree ls-remote rev-parse "
+    "rev-list shortlog describe reflog cat-file merge-base check-ignore list ls view ps logs images "
+    "inspect get info search freeze outdated why help version"
 )
-_WITH_QUERIES = frozenset(
-    [
-        "git",
-        "gh",
-        "docker",
-        "podman",
-        "kubectl",
-        "helm",
-        "npm",
-        "pnpm",
-        "yarn",
-        "pip",
-        "pip3",
-        "uv",
-        "brew",
-        "go",
-    ]
-)
+_WITH_QUERIES = vocabulary("git gh docker podman kubectl helm npm pnpm yarn pip pip3 uv brew go")
 _LAUNCHER = re.compile(
-    r"(?:(?:uv|poetry|pdm|pipenv|hatch) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|npx|bunx|uvx|python[\d.]* -m) "
-    r"(?:-\S+ )*"
+    r"(?:(?:uv|poetry|pdm|pipenv|hatch) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|npx|bunx|uvx|"
+    r"python[\d.]* -m) (?:-\S+ )*"
 )
 _SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
 _WITH_TASKS = (
-    _SCRIPT_RUNNERS
-    | _WITH_QUERIES
-    | {*["cargo", "make", "just", "mvn", "gradle", "gradlew", "dotnet", "mix", "deno", "swift"]}
+    _SCRIPT_RUNNERS | _WITH_QUERIES | vocabulary("cargo make just mvn gradle gradlew dotnet mix deno swift")
 )
 _CHECK = re.compile(
     r"(?:^|[ :_./-])(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest|lint|eslint|ruff|"
@@ -239,13 +113,7 @@ def run_of(event: Event) -> Run | None:
     aims = tuple(dict.fromkeys(_aim(words) for words in steps))
     checks = tuple(aim for aim in aims if _is_check(aim))
     report = outputs.read(event.text.replace(f"{event.cwd}/", "") if len(event.cwd) > 1 else event.text)
-    # A pipe into `tail` hides the exit code, and some agents never report one.
-    trusted = call.failed is None or (checks and len(commands) > 1) or "|" in call.command
-    failed = call.failed or (report.failed if trusted and report.failed is not None else call.failed)
-    if failed is None and not report.problems and call.name != "Bash":
-        failed = False
-    if call.exit_code in _KILLED:
-        failed = None
+    failed = _verdict(call, report, last=commands[-1], is_check=bool(checks))
     problems = report.problems or tuple(map(Problem, filter(None, [outputs.last_line(event.text)])))
     return Run(
         event=event,
@@ -260,7 +128,19 @@ def run_of(event: Event) -> Run | None:
     )
 
 
-def operands(words: tuple[str, ...] | list[str]) -> list[str]:
+def _verdict(call: ToolCall, report: Report, *, last: list[str], is_check: bool) -> bool | None:
+    """The exit code is that of the last command, which may be a `tail`. Some agents report none."""
+    if call.exit_code in _KILLED:
+        return None
+    hidden = _is_look(last)
+    if call.failed:
+        return report.failed if hidden and last[0] in _SEARCHES and not report.problems else True
+    if report.failed is not None and (hidden or call.failed is None):
+        return report.failed
+    return True if report.alarming and (call.failed is None or (hidden and is_check)) else call.failed
+
+
+def operands(words: Sequence[str]) -> list[str]:
     return [word for word in words[1:] if not word.startswith("-")]
 
 
@@ -298,7 +178,8 @@ def _is_check(aim: Aim) -> bool:
 def _label(command: str, steps: tuple[tuple[str, ...], ...]) -> str:
     settings = _ASSIGNMENT.findall(command.partition(steps[0][0])[0][-200:])
     spelled = (" ".join(shlex.quote(w) if " " in w else w for w in words[:30]) for words in steps[:5])
-    return one_line(" ".join([*settings, " && ".join(spelled)]), _LABEL_LIMIT).replace("`", "'")
+    label = " ".join([*settings, " && ".join(spelled)]).replace("$()", "…").replace("`", "'")
+    return one_line(label, _LABEL_LIMIT)
 
 
 def _written(command: str, commands: list[list[str]]) -> tuple[str, ...]:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sayonce.memory import ingest
+from sayonce.memory.blanking import words_of
 from sayonce.memory.core import Core
 from sayonce.memory.distil import wording
 from sayonce.memory.distil.observations import DISCOVERY, TITLE_LIMIT
 from sayonce.memory.distil.runs import Aim, settles
 from sayonce.memory.scan import suspicion
-from sayonce.model import Event, Filter, Json, Kind, Memory, Origin, digest, one_line
+from sayonce.model import Event, Filter, Json, Kind, Memory, Origin, Status, digest, one_line
 
 _OBSERVATIONS_READ = 60
 _PROMPTS_READ = 5
@@ -17,55 +18,50 @@ _ASK_LIMIT = 200
 _STOP_LIMIT = 240
 
 
-def summarise(core: Core, latest: Event) -> None:
-    """Bring the summary of this event's conversation up to date. One that did nothing has none."""
-    where = Filter(projects=(latest.project_id,), session=latest.session)
+def summarise(core: Core, project_id: str | None, session: str) -> None:
+    """Bring a conversation's summary up to date. One that did nothing has none."""
+    where = Filter(projects=(project_id,), session=session)
     seen = core.store.memories.find(replace(where, kinds=(Kind.OBSERVATION,)), _OBSERVATIONS_READ)[::-1]
     if not seen:
         return
-    summaries = core.store.memories.find(replace(where, kinds=(Kind.SESSION_SUMMARY,), statuses=()), 1)
+    summaries = core.store.memories.find(replace(where, kinds=(Kind.SESSION_SUMMARY,), statuses=()))
     known = next((summary for summary in summaries if summary.ref is None), None)
-    prompts = core.store.threads.prompts_at_ends(latest.session or "", _PROMPTS_READ)
-    asks = {ask: p.id for p in prompts if (ask := wording.ask(p.text, _ASK_LIMIT)) and not suspicion(ask)}
+    prompts = core.store.threads.prompts_at_ends(session, _PROMPTS_READ)
+    asks = _asks(core, [prompt for prompt in prompts if prompt.project_id == project_id])
     goal, last_ask = next(iter(asks), ""), next(reversed(asks), "")
     done = [memory for memory in seen if DISCOVERY not in memory.tags]
     files = dict.fromkeys(file for memory in [*done[::-1], *filter(None, [known])] for file in memory.files)
-    session = core.store.events.session(latest.session or "")
-    branch = session.branch if session else ""
+    noted = core.store.events.session(session)
+    branch = noted.branch if noted and noted.branch != "HEAD" else ""
     open_lines = still_open(seen)
     lines = [
         goal and f"Asked: {goal}",
-        last_ask != goal and f"Last asked: {last_ask}",
+        last_ask not in goal and f"Last asked: {last_ask}",
         *_section("Done", done, 6),
         *_section("Learned", [memory for memory in seen if _is_finding(memory)], 3),
         *open_lines,
         files and f"Files: {wording.listed(files, 8)}",
         branch and f"Branch: {branch}",
     ]
-    stopped = [_headline((done or seen)[-1], _STOP_LIMIT), *open_lines[:2]]
     summary = Memory(
-        uid=known.uid if known else digest("summary", latest.project_id, latest.session),
+        uid=known.uid if known else digest("summary", project_id, session),
         kind=Kind.SESSION_SUMMARY,
         origin=Origin.AGENT,
         title=one_line(goal or seen[0].title, TITLE_LIMIT),
-        text="\n".join(line for line in lines if line),
+        text="\n".join(line for line in lines if line) or seen[-1].text,
         files=tuple(files),
-        project_id=latest.project_id,
-        session=latest.session,
-        agent=latest.agent,
+        project_id=project_id,
+        session=session,
+        agent=seen[-1].agent,
         time=seen[-1].time,
-        sources=(asks[goal],) if goal else (),
-        details={
-            "branch": branch,
-            "stopped": [line for line in stopped if line],
-            "worked": bool(done or open_lines),
-        },
+        sources=(*{asks[ask] for ask in (goal, last_ask) if ask}, *seen[-1].sources[-1:]),
+        details={"branch": branch, "stopped": _stop(seen, last_ask, open_lines)},
     )
     ingest.refresh(core, summary)
 
 
 def where_work_stopped(summary: Memory) -> str:
-    """One to three short lines: the last thing done, and what is still open."""
+    """Up to three short lines: the last thing done, and what is still open. "" if it was only talk."""
     lines = summary.details.get("stopped")
     if not isinstance(lines, list):  # It was imported.
         lines = summary.text.splitlines()
@@ -73,7 +69,7 @@ def where_work_stopped(summary: Memory) -> str:
 
 
 def still_open(observations: Sequence[Memory]) -> list[str]:
-    """Checks that have not passed since they failed, and what the last piece of work left. Oldest first in."""
+    """Checks that have not passed since they failed, and what the last piece of work left open."""
     failing: list[tuple[tuple[Aim, ...], Json]] = []
     for memory in observations:
         for outcome in memory.details.get("outcomes", ()):
@@ -82,10 +78,32 @@ def still_open(observations: Sequence[Memory]) -> list[str]:
             if outcome["failed"] and (outcome["check"] or memory is observations[-1]):
                 failing.append((aims, outcome))
     lines = [f"Still failing: {outcome['line']}" for _, outcome in reversed(failing[-3:])]
-    worked = [memory for memory in observations if not _is_finding(memory)]
+    worked = [memory for memory in observations if "talk" not in memory.details]
     if worked and (left := worked[-1].details.get("open")) and left not in _headline(worked[-1], _STOP_LIMIT):
         lines.insert(1, f"Left open: {left}")
     return lines
+
+
+def _asks(core: Core, prompts: Sequence[Event]) -> dict[str, int]:
+    """Requests with their events. Rules said in passing are left out: they may be replaced one day."""
+    made = core.store.memories.from_events([prompt.id for prompt in prompts])
+    rules = [memory.text for memory in made if memory.standing and memory.status is not Status.CANDIDATE]
+    asked = {wording.ask(wording.without(p.text[:4_000], rules), _ASK_LIMIT): p.id for p in prompts}
+    asks = {ask: event_id for ask, event_id in asked.items() if ask and not suspicion(ask)}
+    return {ask: event_id for ask, event_id in asks.items() if len(words_of(ask)) > 2} or asks
+
+
+def _stop(seen: Sequence[Memory], last_ask: str, open_lines: Sequence[str]) -> list[str]:
+    """The last piece of work, rather than the commit or the chat that followed it."""
+    work = [memory for memory in seen if "talk" not in memory.details]
+    if not work:
+        return []
+    changes = [memory for memory in work if DISCOVERY not in memory.tags]
+    last = ([memory for memory in changes[-3:] if memory.files] or changes or work)[-1]
+    lines = [_headline(last, _STOP_LIMIT), *open_lines]
+    if work[-1] is seen[-1] and "told" not in seen[-1].details and last_ask:
+        lines.insert(2, f"Last asked: {last_ask}")  # No reply says what the work was for.
+    return [line for line in lines if line][:3]
 
 
 def _is_finding(memory: Memory) -> bool:

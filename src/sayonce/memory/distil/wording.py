@@ -6,6 +6,11 @@ from collections.abc import Iterable, Sequence
 from sayonce.memory.blanking import BLANK, words_of
 from sayonce.model import one_line
 
+
+def vocabulary(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 _READ_LIMIT = 8_000
 _SENTENCE_LIMIT = 260
 _FENCE = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
@@ -15,7 +20,7 @@ _ITEM = re.compile(r"(?:[-*•+]|\d{1,2}[.)]) +")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +(?=[^a-z]|\w+[_.]\w)|(?<=[。！？])")
 _CHEER = re.compile(
     r"^(?:(?:perfect|excellent|great|done|all done|all set|ok(?:ay)?|sure|got it|alright|understood|noted|"
-    r"thanks|good (?:catch|point|question)|you['’]re (?:absolutely )?right|never mind|fair enough|so)"
+    r"thanks|good (?:catch|point|question)|you['’]re (?:absolutely )?right|never mind|fair enough|well|so)"
     r"(?:[!.,:]+ *| [—–-] |$))+",
     re.IGNORECASE,
 )
@@ -24,7 +29,12 @@ _I_HAVE = re.compile(
 )
 _CHATTER = re.compile(
     r"(?:let me|let's|I['’]ll|I will|I can|if you|would you|want me|feel free|happy to|hope |waiting for|"
-    r"here['’]s (?:a summary|what)|(?:\w+ ){0,2}summary\b.{0,30}:$)|.*\?$",
+    r"here(?:['’]s| is| are) |(?:\w+ ){0,2}summary\b.{0,30}:$)|.*(?:\?$|from now on|going forward)",
+    re.IGNORECASE,
+)
+_ALL_WELL = re.compile(
+    r"(?:all|everything|the tests|tests)\b[\w ]{0,30}\b(?:pass(?:es|ing|ed)?|green|done|complete|works?)"
+    r"(?: now| again)?\W*$",
     re.IGNORECASE,
 )
 _CITES_A_MEMORY = re.compile(r"^\W*#\d+\b|\bmemory #\d+|\bsayonce\b", re.IGNORECASE)
@@ -32,52 +42,22 @@ _CAUSE = re.compile(
     r"\bbecause\b|\bcaused? by\b|\b(?:root cause|the (?:cause|bug|problem|issue) (?:was|is))", re.I
 )
 _LEFT_OPEN = re.compile(
-    r"\bstill (?:fail|need|broken|missing|to do|has to|open)|\bnot yet\b|\bnext steps?\b|\btodo:|^remaining\b|"
-    r"\bleft to do|\bremains? to\b|\b(?:could|did|have)(?: not|n['’]t) (?:run|test|verif|finish|get|been)|\bblocked (?:on|by)",
+    r"\bstill (?:fail|need|broken|missing|to do|has to|open)|\bnot yet\b|\bnext steps?\b|\btodo:|"
+    r"^remaining\b|\bleft to do|\bremains? to\b|\bblocked (?:on|by)|"
+    r"\b(?:could|did|have)(?: not|n['’]t) (?:run|test|verif|finish|get|been)",
     re.IGNORECASE,
 )
 _POLITE = re.compile(
-    r"^(?:(?:can|could|would) (?:you|we) |please |I['’]d like (?:to ask )?you to )+", re.IGNORECASE
+    r"^(?:but |(?:can|could|would) (?:you|we) |please |I['’]d like (?:to ask )?you to )+", re.IGNORECASE
 )
 _CONSTRAINT = re.compile(
-    r"\b(?:don['’]?t|do not|never|always|must|only|avoid|without|instead|make sure|keep|leave|stop|use)\b|^no\b",
+    r"\b(?:don['’]?t|do not|never|always|must|only|avoid|without|instead|make sure|keep|leave|stop)\b|"
+    r"^(?:no|use)\b",
     re.IGNORECASE,
 )
-_STEERING = frozenset(
-    [
-        "ok",
-        "okay",
-        "yes",
-        "yep",
-        "no",
-        "sure",
-        "thanks",
-        "thank",
-        "you",
-        "please",
-        "continue",
-        "go",
-        "on",
-        "ahead",
-        "do",
-        "it",
-        "that",
-        "proceed",
-        "next",
-        "again",
-        "try",
-        "keep",
-        "going",
-        "good",
-        "great",
-        "looks",
-        "sounds",
-        "lgtm",
-        "and",
-        "now",
-        "the",
-        "with",
-    ]
+_STEERING = vocabulary(
+    "ok okay yes yep no sure thanks thank you please continue go on ahead do it that proceed next again "
+    "try keep going good great looks sounds lgtm and now the with"
 )
 
 
@@ -95,6 +75,12 @@ def ask(prompt: str, limit: int) -> str:
     return _capitalised(one_line(_POLITE.sub("", _CHEER.sub("", text)), limit))
 
 
+def without(text: str, passages: Iterable[str]) -> str:
+    for passage in passages:
+        text = re.sub(re.escape(passage.rstrip(".!")) + r"[.!]?", "", text, flags=re.IGNORECASE)
+    return text.strip()
+
+
 def constraints(sentences: Iterable[str]) -> str:
     """Those that limit how the work may be done, and so hold after the request itself is met."""
     return " … ".join(sentence.strip() for sentence in sentences if _CONSTRAINT.search(sentence))
@@ -102,17 +88,20 @@ def constraints(sentences: Iterable[str]) -> str:
 
 def statements(reply: str, recalled: Sequence[str] = ()) -> list[str]:
     """A reply's sentences, without markup, pleasantries, offers, or what it only repeats from memory."""
-    known = [words for text in recalled if len(words := set(words_of(text[:_READ_LIMIT]))) >= 3]
-    kept = []
+    known = [told for text in recalled if len(told := set(words_of(text[:_READ_LIMIT]))) >= 3]
+    kept: list[str] = []
     for block in _blocks(reply):
         for sentence in _SENTENCE_END.split(block):
             sentence = _I_HAVE.sub("", _CHEER.sub("", sentence.strip()))
             words = words_of(sentence.replace(BLANK, ""))
             if len(words) < 3 or _CHATTER.match(sentence) or _CITES_A_MEMORY.search(sentence):
                 continue
+            if sentence.endswith(":") and (kept or _is_preamble(sentence)):  # It led into a list or code.
+                continue
             if not any(_echoes(set(words), memory) for memory in known):
-                kept.append(_capitalised(one_line(sentence, _SENTENCE_LIMIT)))
-    return list(dict.fromkeys(kept))
+                kept.append(_capitalised(_shortened(sentence.rstrip(":"), _SENTENCE_LIMIT)))
+    # "All tests pass" is often the first sentence, and never the news.
+    return sorted(dict.fromkeys(kept), key=lambda sentence: bool(_ALL_WELL.match(sentence)))
 
 
 def gist(sentences: Sequence[str], limit: int) -> str:
@@ -129,7 +118,7 @@ def gist(sentences: Sequence[str], limit: int) -> str:
 def opening(text: str, limit: int) -> str:
     """As many whole sentences as fit, or else the start of the first."""
     ends = [end.start() for end in _SENTENCE_END.finditer(text[: limit + 20]) if end.start() <= limit]
-    return text[: ends[-1]] if ends and len(text) > limit else one_line(text, limit)
+    return text[: ends[-1]] if ends and len(text) > limit else _shortened(text, limit)
 
 
 def left_open(sentences: Sequence[str]) -> str:
@@ -150,7 +139,8 @@ def _blocks(reply: str) -> list[str]:
         item = _ITEM.match(line)
         line = line[item.end() :] if item else line
         if item and joiner and (len(line) < 80 or _LEFT_OPEN.search(blocks[-1])):
-            blocks[-1] = blocks[-1].rstrip(".") + joiner + line
+            if not blocks[-1].endswith(f" {line}"):
+                blocks[-1] = blocks[-1].rstrip(".") + joiner + line
             joiner = "; "
         else:
             blocks.append(line)
@@ -158,13 +148,25 @@ def _blocks(reply: str) -> list[str]:
     return blocks
 
 
+def _is_preamble(sentence: str) -> bool:
+    return len(sentence) < 60 and not re.match(r"\w+ed |.*`", sentence)
+
+
+def _shortened(sentence: str, limit: int) -> str:
+    """Cut between clauses where that keeps most of it."""
+    clause_ends = [end.start() for end in re.finditer(r"[,;:] | [(—]", sentence[:limit])]
+    if len(sentence) > limit and clause_ends and clause_ends[-1] > 0.6 * limit:
+        return sentence[: clause_ends[-1]] + "…"
+    return one_line(sentence, limit)
+
+
 def _echoes(sentence: set[str], memory: set[str]) -> bool:
     return len(sentence & memory) >= 0.8 * min(len(sentence), len(memory))
 
 
 def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:] if re.match(r"[a-z]+[ ,]", text) else text
+    return text[0].upper() + text[1:] if re.match(r"[a-z'’]+[ ,]", text) else text
 
 
 def _closed(sentence: str) -> str:
-    return sentence if sentence.endswith((*".!…。！",)) else sentence.rstrip(":") + "."
+    return sentence if sentence[-1] in ".!…。！" else f"{sentence}."

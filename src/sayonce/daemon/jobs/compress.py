@@ -1,0 +1,41 @@
+"""Have a model reword fresh observations, if the user has turned that on."""
+
+from functools import partial
+
+from sayonce.daemon.jobs import Job
+from sayonce.memory.core import Core
+from sayonce.memory.distil import compression
+from sayonce.model import Json
+
+
+class Compress(Job):
+    name = "compress"
+    interval = 120.0  # No agent waits for this, and turns that end in the meantime share a request.
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._in_flight = 0
+
+    def step(self) -> bool:
+        settings = self._core.config.compress
+        batch = compression.due(self._core)
+        if not batch or settings.provider == "off":
+            return False
+        from sayonce import llm  # An HTTP client is megabytes that most daemons never need.
+
+        self._in_flight = len(batch)
+        try:
+            compression.compress(self._core, batch, partial(llm.ask, settings))
+        finally:
+            self._in_flight = 0
+        return True
+
+    def pending(self) -> int:
+        return len(compression.due(self._core)) + self._in_flight
+
+    def status(self) -> Json:
+        return {"compression": compression.status(self._core)}
+
+
+def jobs(core: Core) -> list[Job]:
+    return [Compress(core)]
