@@ -79,6 +79,10 @@ class Backfill:
             return True
         return False
 
+    def pending(self) -> int:
+        now = progress(self._core)
+        return max(1, now.commits - now.commits_read) if now.running else 0
+
     def _is_ahead(self) -> bool:
         waiting = self._core.store.events.count_waiting()
         if waiting < self._backlog[0] or waiting <= _MOST_WAITING:

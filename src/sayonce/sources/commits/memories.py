@@ -53,7 +53,7 @@ def draft(core: Core, event: Event) -> Memory | None:
     return replace(memory, session=source.session, agent=source.agent) if source else memory
 
 
-def store(core: Core, event: Event, memory: Memory) -> Memory:
+def store(core: Core, event: Event, memory: Memory) -> None:
     with core.store.write():
         if squashed := [old for old in _earlier_versions(core, event) if old.uid != memory.uid]:
             ingest.remove(core, squashed)
@@ -62,16 +62,17 @@ def store(core: Core, event: Event, memory: Memory) -> Memory:
             # Kept aside as well, because history is read newest first.
             core.store.state.set(_REVERTED + reverts, memory.ref)
         _show_revert(core, stored)
-    return stored
 
 
-def link(core: Core, event: Event) -> None:
-    """Look again for the conversation: the call that made a commit may be reported after it."""
-    if call := origin.call_behind(core, event):
+def link(core: Core, event: Event) -> bool:
+    """Look again for the call that made a commit, which may be reported after it. True once found."""
+    call = origin.committing_call(core, event)
+    if call:
         with core.store.write():
             memory = core.store.memories.by_ref(event.project_id, event.details["hash"])
-            if memory and "formerly" not in memory.details:
+            if memory and not (memory.session and "formerly" in memory.details):
                 ingest.update(core, replace(memory, session=call.session, agent=call.agent))
+    return call is not None
 
 
 def _earlier_versions(core: Core, event: Event) -> list[Memory]:

@@ -1,4 +1,4 @@
-"""Find the conversation that produced a commit: the one that ran it, or else the one that edited its files."""
+"""Find the conversation that produced a commit: the one that ran it, or else edited its files."""
 
 from collections import defaultdict
 
@@ -15,10 +15,12 @@ _SHORT_HASH = 7
 
 def call_behind(core: Core, commit: Event) -> Event | None:
     """`commit` is an event of kind COMMIT. The result is a tool call, which names its session."""
-    return _committing(core, commit) or (None if commit.details.get("foreign") else _editing(core, commit))
+    return committing_call(core, commit) or (
+        None if commit.details.get("foreign") else _editing(core, commit)
+    )
 
 
-def _committing(core: Core, commit: Event) -> Event | None:
+def committing_call(core: Core, commit: Event) -> Event | None:
     # A transcript may date a call by its start.
     window = (commit.time - _QUIET_CALL, commit.time + LONGEST_CALL)
     short, subject = commit.details["hash"][:_SHORT_HASH], commit.text.partition("\n")[0]

@@ -40,7 +40,7 @@ def is_known(core: Core, checkout: Checkout, commit: str) -> bool:
     return bool(
         store.events.by_key(checkout.key(commit))
         or store.memories.by_ref(checkout.project.id, commit)
-        or _was_forgotten(core, commit)
+        or was_forgotten(core, commit)
     )
 
 
@@ -48,13 +48,13 @@ def record(
     core: Core, checkout: Checkout, commits: Sequence[Commit], switch: Switch, gone: Sequence[Commit] = ()
 ) -> int:
     """Return how many were stored. `gone` are the commits that left every branch as these arrived."""
-    own_email = (git.ask(checkout.root, "config", "user.email") or "").strip().lower() if commits else ""
+    email = own_email(checkout.root) if commits else ""
     events = []
     for commit in commits:
         earlier = _rewritten_by(commit, gone, commits)
-        forgotten = any(_was_forgotten(core, name) for name in earlier)
+        forgotten = any(was_forgotten(core, name) for name in earlier)
         if not forgotten and _is_wanted(core, checkout.project, commit, switch):
-            events.append(_event(core, checkout, commit, earlier, own_email))
+            events.append(as_event(core, checkout, commit, email, earlier))
     stored = 0
     for start in range(0, len(events), _BATCH):
         core.pace.give_way()
@@ -63,15 +63,21 @@ def record(
     return stored
 
 
-def _event(core: Core, checkout: Checkout, commit: Commit, earlier: list[str], own_email: str) -> Event:
+def own_email(root: Path) -> str:
+    return (git.ask(root, "config", "user.email") or "").strip().lower()
+
+
+def as_event(
+    core: Core, checkout: Checkout, commit: Commit, email: str, earlier: Sequence[str] = ()
+) -> Event:
     details = {
         "hash": commit.hash,
         "author": commit.author,
         "files": list(commit.files),
         "change": digest(commit.email, commit.authored_at, commit.subject, commit.files),
-        "rewrites": earlier,
+        "rewrites": list(earlier),
         "merge": len(commit.parents) > 1,
-        "foreign": own_email not in ("", commit.email.lower()),
+        "foreign": email not in ("", commit.email.lower()),
     }
     return Event(
         key=checkout.key(commit.hash),
@@ -118,5 +124,5 @@ def _likeness(old: Commit, new: Commit) -> int:
     return place + content if place and (content or place == 2) else 0
 
 
-def _was_forgotten(core: Core, commit: str) -> bool:
+def was_forgotten(core: Core, commit: str) -> bool:
     return bool(core.store.tombstones.matching("", None, digest(commit)))

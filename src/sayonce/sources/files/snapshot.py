@@ -1,0 +1,111 @@
+"""What a project's folder holds at one moment. News is the difference between two of these.
+
+Comparing states, not replaying notifications, is what makes a save by rename a single edit.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Set
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sayonce import git
+from sayonce.edge import paths
+from sayonce.sources.files import manifests
+from sayonce.sources.files.manifests import Dependencies
+
+MOST_FOLDERS = 5_000
+_MODULE_ENDINGS = tuple(
+    f".{ending}"
+    for endings in (
+        "py js jsx mjs cjs ts tsx vue svelte rs go java kt scala rb php",
+        "c h cc cpp hpp cs swift m dart ex exs lua zig hs ml clj sh sql",
+    )
+    for ending in endings.split()
+)
+_NEVER_SOURCE = frozenset({"node_modules", "__pycache__", "site-packages"})
+_NOT_OURS = frozenset({".git", "pyvenv.cfg", "CACHEDIR.TAG"})  # In another repository, a venv or a cache.
+
+
+class TooLargeError(Exception):
+    """The tree has more folders than are worth watching."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Snapshot:
+    time: float
+    head: str = ""
+    stash: str = ""
+    folders: set[str] = field(default_factory=set)  # Like all paths here, relative and with slashes.
+    modules: set[str] = field(default_factory=set)
+    manifests: dict[str, Dependencies | None] = field(default_factory=dict)
+
+
+def is_module(path: str) -> bool:
+    return path.endswith(_MODULE_ENDINGS) and not path.rpartition("/")[2].startswith(".")
+
+
+def take(root: Path, home: Path, other_projects: Set[str], give_way: Callable[[], None]) -> Snapshot:
+    snapshot = Snapshot(time=time.time())
+    snapshot.head, snapshot.stash = position(root)
+    ignored, waiting = _ignored(root, home), [""]
+    while waiting:
+        give_way()
+        folder = waiting.pop()
+        entries = _entries(root / folder)
+        if folder and not _NOT_OURS.isdisjoint(entry.name for entry in entries):
+            continue
+        snapshot.folders.add(folder)
+        if len(snapshot.folders) > MOST_FOLDERS:
+            raise TooLargeError
+        for entry in entries:
+            path = f"{folder}/{entry.name}" if folder else entry.name
+            if path in ignored or entry.name.startswith(".") or entry.is_symlink():
+                continue
+            if entry.is_dir():
+                if entry.name not in _NEVER_SOURCE and entry.path not in other_projects:
+                    waiting.append(path)
+            elif is_module(path):
+                snapshot.modules.add(path)
+            elif manifests.is_manifest(path) and entry.is_file():
+                snapshot.manifests[path] = _dependencies(root, path)
+    return snapshot
+
+
+def position(root: Path) -> tuple[str, str]:
+    """The commit that is checked out, and the top of the stash."""
+    listed = git.ask(root, "show-ref", "--head", "refs/stash") if git.work_tree(root) == root else ""
+    by_name = {line.partition(" ")[2]: line.partition(" ")[0] for line in (listed or "").splitlines()}
+    return by_name.get("HEAD", ""), by_name.get("refs/stash", "")
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except OSError:
+        return []
+
+
+def _dependencies(root: Path, path: str) -> Dependencies | None:
+    with suppress(OSError):
+        if (root / path).stat().st_size <= manifests.LARGEST:
+            return manifests.dependencies(path, (root / path).read_text("utf-8", "replace"))
+    return None
+
+
+def _ignored(root: Path, home: Path) -> set[str]:
+    """Only git reads .gitignore as git does. A plain folder borrows an empty repository of ours."""
+    borrowed: tuple[str, ...] = ()
+    if git.work_tree(root) != root:
+        empty = Path(paths.private_folder(str(home), paths.CACHE, "empty.git"))
+        if not (empty / "HEAD").exists():
+            git.ask(empty, "init", "--quiet", "--bare", "--template=")
+        borrowed = (f"--git-dir={empty}", "--work-tree=.")
+    listed = git.ask(root, *borrowed, "ls-files", "-z", "-oi", "--exclude-standard", "--directory") or ""
+    # That also lists a folder which merely holds nothing else, and where a module may yet appear.
+    checked = git.ask(root, *borrowed, "check-ignore", "-z", "--stdin", stdin=listed) if listed else ""
+    return {path.rstrip("/") for path in (checked or "").split("\0")}

@@ -1,0 +1,174 @@
+"""Watch the folders in which agents have worked lately."""
+
+import os
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.ingest.events import is_captured
+from sayonce.model import DAY, EventKind, Project, digest
+from sayonce.sources.files import changes, news, snapshot
+from sayonce.sources.files.alerts import Alerts
+from sayonce.sources.files.snapshot import Snapshot
+from sayonce.sources.rest import Rest
+from sayonce.sources.switch import Switch
+
+RECENT = 3 * DAY
+MOST_TREES = 8
+_SEEN = "files:seen:"
+_SETTLE_SECONDS = 0.4  # An editor that saves by rename has put the file back by then.
+_LONGEST_UNSETTLED = 10.0
+_CHOOSE_SECONDS = 60.0
+
+
+class Tree:
+    """One watched folder."""
+
+    def __init__(self, core: Core, root: Path, switch: Switch) -> None:
+        self._core = core
+        self._root = root
+        self._switch = switch
+        self._alerts: Alerts | None = None
+        self._rest = Rest()
+        self._stirred: tuple[float, float] | None = (0.0, 0.0)  # The first and last alert not yet acted on.
+
+    @property
+    def is_stirred(self) -> bool:
+        return self._stirred is not None
+
+    def listen(self, *, at_once: bool) -> None:
+        if self._alerts and (at_once or self._rest.is_over):
+            with self._rest.after():
+                if self._alerts.any():
+                    now = time.monotonic()
+                    self._stirred = (self._stirred[0] if self._stirred else now, now)
+
+    def look_if_settled(self) -> None:
+        if self._stirred is None or changes.git_is_writing(self._root):
+            return
+        first, last = (time.monotonic() - moment for moment in self._stirred)
+        if last < _SETTLE_SECONDS and first < _LONGEST_UNSETTLED:
+            return
+        self._stirred = None
+        try:
+            self._look()
+        except snapshot.TooLargeError:
+            self.close()  # Its commits still tell what changed.
+
+    def close(self) -> None:
+        if self._alerts:
+            self._alerts.close()
+        self._alerts = None
+        self._core.troubles.pop(f"files in {self._root}", None)
+
+    def _look(self) -> None:
+        core, root = self._core, self._root
+        project = core.projects.at(str(root))
+        others = {other.root for other in core.store.projects.all() if other.root and other.id != project.id}
+        new = snapshot.take(root, core.home, others, core.pace.give_way)
+        if changes.git_is_writing(root) or snapshot.position(root) != (new.head, new.stash):
+            self._look_again()
+            return
+        old = self._alerts.snapshot if self._alerts else self._first(project, new)
+        found = [
+            change
+            for change in changes.between(root, old, new)
+            if self._switch.was_on(change.time) and is_captured(core, project, change.time)
+        ]
+        for event in news.events(project.id, root, found):
+            ingest.record(core, event)
+        # A manifest that is half written is compared, once whole, with what it last was.
+        new.manifests |= {
+            path: old.manifests.get(path, {}) for path, read in new.manifests.items() if read is None
+        }
+        self._follow(new)
+
+    def _first(self, project: Project, new: Snapshot) -> Snapshot:
+        """Work may have begun between a project's first prompt and our first look at it."""
+        store, key = self._core.store, _SEEN + digest(self._root)
+        latest = store.events.sessions(project.id, 1)
+        if store.state.get(key) or not latest:
+            return new
+        store.state.set(key, True)
+        return changes.as_it_was(self._root, new, max(latest[0].started_at, self._core.installed_at))
+
+    def _follow(self, new: Snapshot) -> None:
+        if self._alerts and self._alerts.snapshot.folders == new.folders:
+            self._alerts.snapshot = new
+            return
+        self.close()
+        self._alerts = Alerts(self._root, new)
+        self._look_again()  # For what happened while nothing listened.
+        if self._alerts.failure:
+            self._core.troubles[f"files in {self._root}"] = (
+                f"{self._root} is polled, since it cannot be watched ({self._alerts.failure}). "
+                "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
+            )
+
+    def _look_again(self) -> None:
+        self._stirred = (time.monotonic(), time.monotonic())
+
+
+class FileWatcher:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._switch = Switch(core, "files")
+        self._lock = threading.Lock()  # `pending` is asked from other threads.
+        self._trees: dict[Path, Tree] = {}
+        self._chosen = (-1, 0.0)  # The count of news, and the time, when the trees were last chosen.
+
+    @property
+    def is_stirred(self) -> bool:
+        return any(tree.is_stirred for tree in list(self._trees.values()))
+
+    def step(self) -> bool:
+        with self._lock:
+            self._listen(at_once=False)
+            for tree in self._trees.values():
+                tree.look_if_settled()
+        return False
+
+    def pending(self) -> int:
+        if not self._lock.acquire(timeout=0.1):
+            return 1
+        try:
+            self._listen(at_once=True)
+            return sum(tree.is_stirred for tree in self._trees.values())
+        finally:
+            self._lock.release()
+
+    def close(self) -> None:
+        with self._lock:
+            self._keep([])
+
+    def _listen(self, *, at_once: bool) -> None:
+        count = self._core.pace.wait_for_news(-1, 0)
+        if not self._switch.is_on():
+            self._keep([])
+            self._chosen = (-1, 0.0)
+        elif at_once or count != self._chosen[0] or time.monotonic() - self._chosen[1] > _CHOOSE_SECONDS:
+            self._chosen = (count, time.monotonic())
+            self._keep(self._roots())
+        for tree in self._trees.values():
+            tree.listen(at_once=at_once or tree.is_stirred)
+
+    def _keep(self, roots: list[Path]) -> None:
+        for root in self._trees.keys() - set(roots):
+            self._trees.pop(root).close()
+        for root in set(roots) - self._trees.keys():
+            self._trees[root] = Tree(self._core, root, self._switch)
+
+    def _roots(self) -> list[Path]:
+        """Each recent project's folder, and the worktrees and clones of it where prompts were sent."""
+        core, roots = self._core, []
+        since = core.now() - RECENT
+        for project in core.projects.in_use(since)[:MOST_TREES]:
+            prompts = core.store.events.of_project(project.id, EventKind.PROMPT, since, 20)
+            folders = dict.fromkeys([*(prompt.cwd for prompt in prompts if prompt.cwd), project.root or ""])
+            roots += [core.projects.root_of(folder, project) for folder in folders if os.path.isdir(folder)]
+        too_wide = [Path.home().resolve(), Path(tempfile.gettempdir()).resolve()]
+        narrow = (root for root in roots if not any(wide.is_relative_to(root) for wide in too_wide))
+        return list(dict.fromkeys(narrow))[:MOST_TREES]
