@@ -94,51 +94,69 @@ def _lines(text: TextIO) -> Iterator[Row]:
             try:
                 yield _row(number, _DECODER.decode(line.rstrip(",")), line)
             except (ValueError, RecursionError) as error:
-                yield Row(number, _unreadable(error))
+                yield Row(number, SayonceError(_cause(error)))
 
 
 def _spread(text: TextIO) -> Iterator[Row]:
     """Objects wherever they start, within an array or not."""
-    buffer, position, line, indent, more = "", 0, 1, "", True
-
-    def advance(to: int) -> None:
-        nonlocal position, line
-        line += buffer.count("\n", position, to)
-        position = to
-
-    def extend() -> bool:
-        nonlocal buffer, position, more
-        rest = buffer[position:]
-        read = text.read(max(_CHUNK, len(rest))) if len(rest) <= ROW_LIMIT else ""
-        buffer, position, more = rest + read, 0, bool(read)
-        return more
-
+    window = _Window(text)
     while True:
-        if between := _BETWEEN.match(buffer, position):
-            _, newline, last = between[0].rpartition("\n")
-            indent = last if newline else indent + last[:80] * (position == 0)
-            advance(between.end())
-        if position == len(buffer) and not extend():
-            return
+        between = _BETWEEN.match(window.text, window.position)
+        gap = between[0] if between else ""
+        start = window.position + len(gap)
         try:
-            value, end = _DECODER.raw_decode(buffer, position)
+            value, end = _DECODER.raw_decode(window.text, start)
         except (ValueError, RecursionError) as error:
-            at = error.pos if isinstance(error, json.JSONDecodeError) else position
-            if more and buffer.find("\n", at) < 0 and (extend() or len(buffer) <= ROW_LIMIT):
-                continue  # It may only have been cut by the end of the buffer.
-            if len(buffer) - position > ROW_LIMIT:
-                yield Row(line, SayonceError(_TOO_LARGE))
+            at = error.pos if isinstance(error, json.JSONDecodeError) else start
+            if window.text.find("\n", at) < 0 and window.extend():
+                continue  # It may only have been cut by the window's edge.
+            if start == len(window.text):
                 return
-            yield Row(line + buffer.count("\n", position, at), _unreadable(error))
+            too_large = len(window.text) - start > ROW_LIMIT
+            line, problem = (
+                window.line_at(start if too_large else at),
+                _TOO_LARGE if too_large else _cause(error),
+            )
+            window.advance(start)
             # The next row starts as far in as this one did.
-            while (next_row := buffer.find(f"\n{indent}{{", position)) < 0:
-                advance(max(position, len(buffer) - len(indent) - 2))
-                if not extend():
-                    return
-            advance(next_row)
+            if window.skip_to("\n" + re.sub(r"\S", " ", gap.rpartition("\n")[2]) + "{"):
+                yield Row(line, SayonceError(problem))
+            else:
+                yield Row(line, SayonceError(f"{problem} Nothing after it was read."))
+                return
         else:
-            yield _row(line, value, buffer[position:end])
-            advance(end)
+            yield _row(window.line_at(start), value, window.text[start:end])
+            window.advance(end)
+
+
+class _Window:
+    """The part of a file that is being read, and the line that it has reached."""
+
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self._line = 1
+        self.text = ""
+        self.position = 0
+
+    def line_at(self, position: int) -> int:
+        return self._line + self.text.count("\n", self.position, position)
+
+    def advance(self, position: int) -> None:
+        self._line, self.position = self.line_at(position), position
+
+    def extend(self) -> bool:
+        held = len(self.text) - self.position
+        if more := self._file.read(max(_CHUNK, held)) if held <= ROW_LIMIT + _CHUNK else "":
+            self.text, self.position = self.text[self.position :] + more, 0
+        return bool(more)
+
+    def skip_to(self, marker: str) -> bool:
+        while (found := self.text.find(marker, self.position)) < 0:
+            self.advance(max(self.position, len(self.text) - len(marker)))
+            if not self.extend():
+                return False
+        self.advance(found)
+        return True
 
 
 def _row(line: int, value: Any, raw: str) -> Row:
@@ -149,10 +167,8 @@ def _row(line: int, value: Any, raw: str) -> Row:
     return Row(line, value)
 
 
-def _unreadable(error: Exception) -> SayonceError:
+def _cause(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return SayonceError("It is nested too deeply. Flatten it.")
-    cause = (
-        error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "a number is too long"
-    )
-    return SayonceError(f"It is not valid JSON ({cause}). Correct that line.")
+        return "It is nested too deeply. Flatten it."
+    cause = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
+    return f"It is not valid JSON ({re.sub('( starting)? at$', '', cause)}). Correct that line."

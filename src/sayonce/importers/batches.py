@@ -29,13 +29,14 @@ def load(
                 deadline = time.monotonic() + _BATCH_SECONDS
                 while waiting and time.monotonic() < deadline:
                     entry = waiting.popleft()
-                    with _counted(report, entry.place):
-                        keep(entry.read())
+                    with counted(report, entry.place):
+                        if (item := entry.read()) is not None:
+                            keep(item)
             yield
 
 
 @contextmanager
-def _counted(report: Report, place: str) -> Iterator[None]:
+def counted(report: Report, place: str) -> Iterator[None]:
     try:
         yield
     except LeftOut as reason:

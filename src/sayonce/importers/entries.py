@@ -10,13 +10,13 @@ Item = TypeVar("Item")
 
 
 class LeftOut(Exception):
-    """Nothing is wrong with this row, but it does not come in. The message completes "3 rows ..."."""
+    """Nothing is wrong with this row, but it does not come in. The message says what such rows are."""
 
 
 @dataclass(frozen=True, slots=True)
 class Entry(Generic[Item]):
     place: str  # Where a person would look for it: "line 12", "observations 7".
-    read: Callable[[], Item]  # Raises SayonceError or LeftOut, which cost this entry alone.
+    read: Callable[[], Item | None]  # None if another row holds the same. An error costs this entry alone.
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +25,7 @@ class Draft:
 
     memory: Memory
     is_global: bool = False
+    replacing: tuple[Memory, ...] = ()
 
 
 Drafts = Iterable[Entry[Draft]]

@@ -35,6 +35,16 @@ class Fields:
             raise SayonceError(f"`{names[0]}` must be a string. Put it in quotes.")
         return "" if value is None else str(value).replace("\r\n", "\n").strip()
 
+    def required(self, name: str) -> str:
+        if not (text := self.text(name)):
+            raise SayonceError(f"It has no `{name}`. Export it again.")
+        return text
+
+    def key(self, *names: str) -> str:
+        """For joining tables, where a bad value must not stop the other rows."""
+        value = self.get(*names)
+        return str(value).strip() if isinstance(value, str | int | float) else ""
+
     def time(self, *names: str) -> float | None:
         text = self.text(*names)
         return round(parse_time(text), 3) if text else None

@@ -1,24 +1,185 @@
 """Recognise a file by its content, and bring it in."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from io import BufferedReader
+from itertools import chain, islice
 from pathlib import Path
 
-from sayonce.importers import plain
-from sayonce.importers.batches import load
-from sayonce.importers.keeper import Keeper
+from sayonce.agents.transcripts import recognise
+from sayonce.errors import NotAllowedError, SayonceError
+from sayonce.importers import claude_files, claude_mem, mnemonic, mnemos, plain, tables
+from sayonce.importers.batches import counted, load
+from sayonce.importers.entries import Draft, Drafts, Entry
+from sayonce.importers.export import FORMAT
+from sayonce.importers.fields import Fields
+from sayonce.importers.keeper import Keeper, count
 from sayonce.importers.placing import Placer
 from sayonce.importers.report import Report
+from sayonce.importers.restore import Restorer, check_version
 from sayonce.memory.core import Core
-from sayonce.model import Project
-from sayonce.rows import opened, read_rows
+from sayonce.memory.learn import packs
+from sayonce.model import Json, Project
+from sayonce.rows import Row, opened, read_rows
+from sayonce.sources import read_transcript
+
+_ROWS_TO_RECOGNISE = 20
+_OWN_STORE = "is a store of sayonce. Run `sayonce export` where it is in use, and import what that writes."
 
 
-def import_path(core: Core, path: Path, current: Callable[[], Project]) -> Iterator[Report]:
-    """Yields the report as it grows. `current` gives the project for rows that name none."""
-    report = Report("memories")
-    with opened(path) as file:
-        keeper = Keeper(core, report, Placer(core, report, current, None))
-        for _ in load(core, plain.read(read_rows(file)), keeper.keep, report):
-            report.progress = 1.0 if file.closed else file.tell() / path.stat().st_size
-            yield report
-    yield report
+def import_path(
+    core: Core, path: Path, current: Callable[[], Project], *, by_agent: bool = False
+) -> Iterator[Report]:
+    """Yields the report as it grows, and at least once. `current` is the project of rows that name none."""
+    run = _Import(core, path, current, by_agent, Report())
+    for _ in run.steps():
+        yield run.report
+    run.report.progress = 1.0
+    yield run.report
+
+
+@dataclass(frozen=True, slots=True)
+class _Import:
+    core: Core
+    path: Path
+    current: Callable[[], Project]
+    by_agent: bool
+    report: Report
+
+    def steps(self) -> Iterator[None]:
+        if self.path.is_dir():
+            yield from self._claude_files()
+            return
+        if self.path.exists() and not self.path.is_file():
+            raise SayonceError(f"{self.path} is not a file. Pipe it to `sayonce import -`.")
+        if self.path.exists() and self.path.samefile(self.core.store.db.path):
+            raise SayonceError(f"{self.path} {_OWN_STORE}")  # Closing it would drop SQLite's locks.
+        with opened(self.path) as file:
+            start = file.peek(100)[:100]
+            if start.startswith(tables.SQLITE_MAGIC):
+                yield from self._database(start)
+            elif self.path.suffix.lower() == ".md" or start.removeprefix(b"\xef\xbb\xbf").startswith(b"---"):
+                yield from self._claude_files()
+            else:
+                yield from self._json(file)
+
+    def _database(self, header: bytes) -> Iterator[None]:
+        with tables.of_database(self.path, header) as (data, columns):
+            if "sdk_sessions" in data.sizes:
+                yield from self._peer(claude_mem.NAME, claude_mem.read(data), lambda: data.progress)
+            elif "obs_type" in columns("observations"):
+                yield from self._peer(mnemos.NAME, mnemos.read(data, self.core.now()), lambda: data.progress)
+            elif "memory_type" in columns("memories"):
+                yield from self._peer(mnemonic.NAME, mnemonic.read(data), lambda: data.progress)
+            elif "tombstones" in data.sizes:
+                raise SayonceError(f"{self.path} {_OWN_STORE}")
+            else:
+                raise SayonceError(
+                    f"{self.path} is no database of claude-mem, mnemonic or mnemos. "
+                    'Write its rows as JSON Lines of {"text": "..."}, and import those.'
+                )
+
+    def _json(self, file: BufferedReader) -> Iterator[None]:
+        size = max(self.path.stat().st_size, 1)
+
+        def progress() -> float:
+            return 1.0 if file.closed else file.tell() / size
+
+        unread = read_rows(file)
+        start = list(islice(unread, _ROWS_TO_RECOGNISE))
+        rows = chain(start, unread)
+        objects = [row.content for row in start if isinstance(row.content, dict)]
+        first = objects[0] if objects else {}
+        has = Fields(first).__contains__
+        if len(start) == _ROWS_TO_RECOGNISE and not objects:
+            raise SayonceError(
+                f"{self.path} is in no format that can be imported. Line {start[0].line}: {start[0].content} "
+                "`sayonce import --help` lists the formats."
+            )
+        if first.get("format") == FORMAT:
+            yield from self._own_export(first, rows, progress)
+        elif recognise(objects):
+            self._transcript()
+        elif has("memory_type") and has("content"):
+            entries = (Entry(f"line {row.line}", partial(_mnemonic_row, row)) for row in rows)
+            yield from self._peer(mnemonic.NAME, entries, progress)
+        elif has("text") or not any(map(has, ("observations", "skills"))):
+            self.report.format = "memories"
+            yield from self._drafts(plain.read(rows, self.report), progress, None)
+        else:
+            for row in rows:
+                yield from self._document(row)
+
+    def _document(self, row: Row) -> Iterator[None]:
+        if isinstance(row.content, SayonceError):
+            self.report.fail(f"line {row.line}", row.content)
+            return
+        document = row.content
+        if "observations" not in document:
+            self._pack(document)
+        elif "skills" in document:
+            data = tables.of_document(document)
+            yield from self._peer(mnemos.NAME, mnemos.read(data, self.core.now()), lambda: data.progress)
+        else:
+            data = tables.of_document({claude_mem.EXPORTED_AS.get(k, k): v for k, v in document.items()})
+            yield from self._peer(claude_mem.NAME, claude_mem.read(data), lambda: data.progress)
+
+    def _own_export(self, header: Json, rows: Iterator[Row], progress: Callable[[], float]) -> Iterator[None]:
+        self._only_for_the_user("An export")
+        check_version(header)
+        self.report.format = "a sayonce export"
+        restorer = Restorer(self.core, self.report)
+        for _ in load(
+            self.core, (Entry(f"line {r.line}", r.value) for r in rows), restorer.keep, self.report
+        ):
+            self.report.progress = progress()
+            yield
+        if not restorer.is_complete:
+            self.report.fail("the end", "The file is cut short. Export it again: an import adds the rest.")
+
+    def _transcript(self) -> None:
+        self._only_for_the_user("A transcript")
+        read = read_transcript(self.core, self.path, self.current)
+        self.report.format = f"a transcript of {read.agent}"
+        self.report.added.update({"events": read.added})
+        self.report.known += read.unchanged
+        self.report.left_out.update({"rows that are unreadable or of an unknown kind": read.skipped_rows})
+
+    def _pack(self, pack: Json) -> None:
+        self.report.format = "a skill pack"
+        try:
+            skills = packs.read_pack(pack)
+        except SayonceError as error:
+            raise SayonceError(f"{self.path}: {error}") from error
+        source = Fields(Fields(pack).mapping("source")).key("name") or "a skill pack"
+        for stored in packs.take_in(self.core, skills, self.current().id, source):
+            with counted(self.report, stored.memory.title):
+                count(self.report, stored)
+
+    def _claude_files(self) -> Iterator[None]:
+        if not (files := claude_files.files_in(self.path)):
+            raise SayonceError(f"{self.path} holds no memory files of Claude Code. Name the file to import.")
+        yield from self._peer(
+            claude_files.NAME, claude_files.read(self.core, files, self.current), lambda: 0.0
+        )
+
+    def _peer(self, name: str, drafts: Drafts, progress: Callable[[], float]) -> Iterator[None]:
+        self.report.format = name
+        return self._drafts(drafts, progress, name)
+
+    def _drafts(self, drafts: Drafts, progress: Callable[[], float], peer: str | None) -> Iterator[None]:
+        keeper = Keeper(self.core, self.report, Placer(self.core, self.report, self.current, peer), peer)
+        for _ in load(self.core, drafts, keeper.keep, self.report):
+            self.report.progress = progress()
+            yield
+
+    def _only_for_the_user(self, what: str) -> None:
+        if self.by_agent:
+            raise NotAllowedError(
+                f"{what} speaks in the user's name, so an agent cannot import it. Run this in your own terminal."
+            )
+
+
+def _mnemonic_row(row: Row) -> Draft:
+    return mnemonic.memory_of(Fields(row.value()))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sayonce.edge.redact import drop_blocks
+from sayonce.edge.redact import drop_blocks, redact
 from sayonce.importers.entries import Draft, LeftOut
 from sayonce.importers.placing import Placer, relative
 from sayonce.importers.report import Report
@@ -15,10 +15,11 @@ _REPEAT = "import:repeat:"
 
 
 class Keeper:
-    def __init__(self, core: Core, report: Report, placer: Placer) -> None:
+    def __init__(self, core: Core, report: Report, placer: Placer, peer: str | None) -> None:
         self._core = core
         self._report = report
         self._placer = placer
+        self._peer = peer
 
     def keep(self, draft: Draft) -> None:
         store, memory = self._core.store, draft.memory
@@ -31,8 +32,7 @@ class Keeper:
         if not memory.ref and store.state.get(_REPEAT + uid):
             self._report.known += 1
             return
-        memory = self._placed(replace(memory, uid=uid, origin=Origin.IMPORT), is_global=draft.is_global)
-        stored = ingest.remember(self._core, memory)
+        stored = ingest.remember(self._core, self._placed(draft, uid), replacing=draft.replacing)
         if stored.outcome is not Outcome.UNCHANGED:
             count(self._report, stored)
             return
@@ -46,20 +46,27 @@ class Keeper:
         place = None if draft.is_global else memory.project or self._placer.current().id
         if memory.ref:
             return digest("import", place, memory.ref)
-        # Of the redacted text: a digest of a short secret could be reversed.
-        words = ingest.admit(memory, self._core.config.privacy.patterns, 0.0, restoring=True)
-        return digest("import", place, memory.kind, memory.time, memory.session, words.title, words.text)
+        # With no secrets in it: a digest of a short one could be reversed.
+        words = (redact(memory.title), redact(memory.text))
+        return digest("import", place, memory.kind, memory.time, memory.session, *words)
 
-    def _placed(self, memory: Memory, *, is_global: bool) -> Memory:
+    def _placed(self, draft: Draft, uid: str) -> Memory:
+        memory = draft.memory
+        project = None if draft.is_global else self._placer.project_of(memory)
+        if project and project.excluded:
+            raise LeftOut(f"of the excluded project {project.name}")
         if memory.status is Status.SUPERSEDED:
             ended = memory.valid_until or memory.retired_at or memory.time or self._core.now()
             memory = replace(memory, valid_until=ended, retired_at=memory.retired_at or ended)
-        if is_global:
-            return memory
-        project = self._placer.project_of(memory)
-        if project.excluded:
-            raise LeftOut(f"of the excluded project {project.name}")
-        return replace(memory, project_id=project.id, files=tuple(relative(f, project) for f in memory.files))
+        return replace(
+            memory,
+            uid=uid,
+            origin=Origin.IMPORT,
+            author=memory.author or self._peer,
+            project=project.name if project else None,
+            project_id=project.id if project else None,
+            files=tuple(relative(file, project) for file in memory.files) if project else memory.files,
+        )
 
     def _count_known(self, memory: Memory, known: Memory) -> None:
         if memory.ref and known.origin is Origin.IMPORT and memory.text != known.text:

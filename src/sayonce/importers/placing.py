@@ -20,6 +20,8 @@ class Placer:
         self.named = cache(self._named)
 
     def project_of(self, memory: Memory) -> Project:
+        if memory.project_id and (project := self._core.store.projects.get(memory.project_id)):
+            return project
         if memory.project:
             return self.named(memory.project)
         return (self._by_evidence(memory) if self._peer else None) or self.current()

@@ -1,32 +1,40 @@
 """Rows in the shape of a memory, of which only `text` is required."""
 
-import json
 import re
 from collections.abc import Iterable
 from enum import StrEnum
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from sayonce.edge.trim import MAX_DEPTH, TEXT_LIMIT
 from sayonce.errors import SayonceError
 from sayonce.importers.entries import Draft, Drafts, Entry
 from sayonce.importers.fields import Fields, folded
-from sayonce.model import Json, Kind, Memory, Status, digest, one_line
+from sayonce.importers.report import Report
+from sayonce.model import Kind, Memory, Status, digest, one_line
 from sayonce.rows import Row
 
 Choice = TypeVar("Choice", bound=StrEnum)
+_KNOWN_KEYS = {folded(name) for name in (*Memory.__slots__, "results")}
+_MAX_IGNORED = 10
 
 
-def read(rows: Iterable[Row]) -> Drafts:
+def read(rows: Iterable[Row], report: Report) -> Drafts:
+    ignored: dict[str, None] = {}
     for row in rows:
-        listed = row.content.get("results") if isinstance(row.content, dict) else None
-        if isinstance(listed, list):  # What a command prints with --json.
-            for number, item in enumerate(listed, 1):
+        content = row.content if isinstance(row.content, dict) else {}
+        if len(ignored) < _MAX_IGNORED:
+            ignored |= {one_line(key, 30): None for key in content if folded(key) not in _KNOWN_KEYS}
+        if isinstance(content.get("results"), list):  # What a command prints with --json.
+            for number, item in enumerate(content["results"], 1):
                 yield Entry(
                     f"result {number}", partial(_draft, Row(row.line, item if isinstance(item, dict) else {}))
                 )
         else:
             yield Entry(f"line {row.line}", partial(_draft, row))
+    if ignored:
+        report.notes.append(
+            f"A memory has no such fields, so these were not read: {', '.join(list(ignored)[:_MAX_IGNORED])}."
+        )
 
 
 def _draft(row: Row) -> Draft:
@@ -55,27 +63,9 @@ def _draft(row: Row) -> Draft:
         retired_at=fields.time("retired_at"),
         replaces=tuple(map(_uid, fields.strings("replaces"))),
         repeats=max(0, int(fields.number("repeats") or 0)),
-        details=checked_details(fields.mapping("details")) | ({"signal": importance} if importance else {}),
+        details={"signal": importance} if importance else {},
     )
     return Draft(memory, is_global=row.value().get("project", "") is None)
-
-
-def checked_details(details: Json) -> Json:
-    level: list[Any] = [details]
-    for _ in range(MAX_DEPTH):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-        if not level:
-            break
-    else:
-        raise SayonceError(f"`details` is nested more than {MAX_DEPTH} levels deep. Flatten it.")
-    if details and len(json.dumps(details, ensure_ascii=False)) > TEXT_LIMIT:
-        raise SayonceError(f"`details` is longer than {TEXT_LIMIT:,} characters. Shorten it.")
-    return details
 
 
 def _uid(given: str) -> str:

@@ -10,7 +10,7 @@ MAX_PROBLEMS = 100
 
 @dataclass(slots=True)
 class Report:
-    format: str
+    format: str = ""
     progress: float = 0.0  # From 0 to 1.
     added: Counter[str] = field(default_factory=Counter)  # By "memories", "events" and so on.
     known: int = 0
@@ -27,4 +27,5 @@ class Report:
             self.problems.append(f"{place}: {problem}")
 
     def to_json(self) -> Json:
-        return {name: getattr(self, name) for name in self.__slots__}
+        values = ((name, getattr(self, name)) for name in self.__slots__)
+        return {name: dict(+value) if isinstance(value, Counter) else value for name, value in values}

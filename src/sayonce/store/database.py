@@ -89,6 +89,10 @@ class Database:
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return next(iter(self.values(sql, parameters)), None)
 
+    def last_id(self, table: str) -> int:
+        """The largest id that the table has ever given out."""
+        return int(self.value("SELECT seq FROM sqlite_sequence WHERE name = ?", [table]) or 0)
+
     @contextmanager
     def reader(self) -> Iterator[sqlite3.Connection]:
         if self._writing_thread == threading.get_ident():

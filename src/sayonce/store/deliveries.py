@@ -30,6 +30,14 @@ class Deliveries:
     def of_memory(self, memory_id: int) -> list[Delivery]:
         return self.select("memory_id = ?", [memory_id])
 
+    def of_memories(self, memory_ids: Sequence[int]) -> list[Delivery]:
+        return self.select(among("memory_id"), [as_json(list(memory_ids))])
+
+    def has(self, delivery: Delivery) -> bool:
+        same = ("memory_id", "time", "session", "reason", "trigger")
+        condition = " AND ".join(f"{column} = ?" for column in same)
+        return bool(self.select(condition, [getattr(delivery, column) for column in same]))
+
     def counts(self, memory_ids: Sequence[int]) -> dict[int, int]:
         sql = f"SELECT memory_id, count(*) FROM deliveries WHERE {among('memory_id')} GROUP BY memory_id"
         return {memory_id: count for memory_id, count in self._db.rows(sql, [as_json(list(memory_ids))])}

@@ -1,0 +1,77 @@
+"""Write all that the store holds as JSON Lines, which `import` restores."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from sayonce.memory.core import Core
+from sayonce.model import EventKind, Filter, Json, Project, iso
+
+FORMAT, VERSION = "sayonce", 1
+TIMES = ("time", "used_at", "raised_at", "settled_at", "started_at", "ended_at")
+_PAGE = 500
+
+
+def export_lines(core: Core, only: Project | None = None) -> Iterator[str]:
+    """Lines, each after those that it refers to. The last counts the others, so a cut file is noticed."""
+    yield _line({"type": "header", "format": FORMAT, "version": VERSION, "exported_at": iso(core.now())})
+    count = 0
+    for count, record in enumerate(_with_projects(core, only), 1):
+        if count % 100 == 0:
+            core.pace.give_way()
+        yield _line(record)
+    yield _line({"type": "end", "records": count})
+
+
+def _with_projects(core: Core, only: Project | None) -> Iterator[Json]:
+    written: set[str | None] = {None}
+
+    def introduce(project_id: str | None) -> Iterator[Json]:
+        if project_id not in written:
+            written.add(project_id)
+            if project := core.store.projects.get(project_id or ""):
+                yield from introduce(project.parent_id)
+                yield _record("project", project) | {"keys": core.store.projects.keys(project.id)}
+
+    for project in [only] if only else core.store.projects.all():
+        yield from introduce(project.id)
+    for record in _records(core, only.id if only else None):
+        yield from introduce(record.get("project_id"))  # It may be newer than the start of the export.
+        yield record
+
+
+def _records(core: Core, only: str | None) -> Iterator[Json]:
+    store = core.store
+    ids = sorted(store.memories.ids(Filter(projects=(only,) if only else (), statuses=())))
+    waiting = {event.id for event in store.events.waiting(tuple(EventKind), -1)}
+    for event in store.events.each(only):
+        yield _record("event", event) | {"waiting": event.id in waiting}
+    for start in range(0, len(ids), _PAGE):
+        for memory in store.memories.get_many(ids[start : start + _PAGE]):
+            yield {"type": "memory"} | memory.to_json()
+    for tombstone in store.tombstones.after(0):
+        if only in (None, tombstone.project_id):
+            yield _record("tombstone", tombstone)
+    exported = {None, *ids}
+    for review in store.reviews.all():
+        if {review.memory_id, review.other_id} <= exported:
+            yield _record("review", review)
+    for start in range(0, len(ids), _PAGE):
+        for delivery in store.deliveries.of_memories(ids[start : start + _PAGE]):
+            if only in (None, delivery.project_id):
+                yield _record("delivery", {k: v for k, v in asdict(delivery).items() if k != "id"})
+    for project_id, started_at, ended_at in store.projects.pauses():
+        if only in (None, project_id):
+            yield _record("pause", {"project_id": project_id, "started_at": started_at, "ended_at": ended_at})
+
+
+def _record(name: str, value: Any) -> Json:
+    row = value if isinstance(value, dict) else asdict(value)
+    return {"type": name} | row | {key: iso(row[key]) for key in TIMES if row.get(key) is not None}
+
+
+def _line(record: Json) -> str:
+    # Many readers split lines at these three as well.
+    line = json.dumps(record, ensure_ascii=False)
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"

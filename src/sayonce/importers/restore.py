@@ -1,0 +1,237 @@
+"""Bring our own export back: into an empty home as it was, ids included, or beside what is here."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from sayonce.dates import parse_time
+from sayonce.edge.redact import redact
+from sayonce.errors import SayonceError
+from sayonce.importers.entries import LeftOut
+from sayonce.importers.export import TIMES, VERSION
+from sayonce.importers.keeper import count
+from sayonce.importers.report import Report
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.ingest import Outcome
+from sayonce.model import TIME_FIELDS, Delivery, Event, Json, Memory, Project, Review, Tombstone
+
+Record = TypeVar("Record")
+_LARGEST_ID = 2**40
+_ORPHAN = "about a memory that did not come in"
+
+
+@dataclass(frozen=True, slots=True)
+class _Pause:
+    project_id: str | None
+    started_at: float
+    ended_at: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Keys:
+    keys: tuple[tuple[str, str], ...] = ()
+
+
+class Restorer:
+    def __init__(self, core: Core, report: Report) -> None:
+        self._core = core
+        self._store = core.store
+        self._report = report
+        # From the ids in the file to those here.
+        self._projects: dict[str, str] = {}
+        self._events: dict[int, int] = {}
+        self._memories: dict[int, int] = {}
+        self.is_complete = False
+        self._by_type: dict[str, Callable[[Json], None]] = {
+            "header": check_version,
+            "project": self._project,
+            "event": self._event,
+            "memory": self._memory,
+            "tombstone": self._tombstone,
+            "review": self._review,
+            "delivery": self._delivery,
+            "pause": self._pause,
+            "end": self._end,
+        }
+
+    def keep(self, row: Json) -> None:
+        if "type" not in row:
+            raise SayonceError("It has no `type`, as each record of an export must. Import it by itself.")
+        if (restore := self._by_type.get(str(row["type"]).lower())) is None:
+            raise LeftOut("records of a later version of sayonce")
+        restore(row)
+
+    def _project(self, row: Json) -> None:
+        exported, keys = _parsed(Project, row), _parsed(_Keys, row).keys
+        table = self._store.projects
+        project = table.get(exported.id) or self._same_repository(exported, dict(keys))
+        self._count("projects", is_new=project is None)
+        if project is None:
+            names = (f"{exported.name}-{n}" if n > 1 else exported.name for n in range(1, 10_000))
+            name = next(name for name in names if not table.named(name))
+            project = replace(exported, name=name, parent_id=self._projects.get(exported.parent_id or ""))
+            table.save(project)
+        elif project.id != exported.id:
+            table.add_key(project.id, "id", exported.id)
+        for kind, value in keys:
+            # Forks share a root commit. Any other key that is in use here says what it means here.
+            if kind == "root" or not table.with_key(kind, value):
+                table.add_key(project.id, kind, value)
+        self._projects[exported.id] = project.id
+
+    def _same_repository(self, exported: Project, keys: dict[str, str]) -> Project | None:
+        table = self._store.projects
+
+        def may_be(project: Project) -> bool:
+            known = dict(table.keys(project.id))
+            decisive = next((kind for kind in ("remote", "root") if kind in known and kind in keys), None)
+            is_another = decisive and (decisive, keys[decisive]) not in table.keys(project.id)
+            return not is_another and project.id not in self._projects.values()
+
+        found = [
+            p for kind in ("remote", "root", "git", "path") for p in table.with_key(kind, keys.get(kind, ""))
+        ]
+        named = table.named(exported.name)
+        if named and not (named.root and exported.root):  # One of the two was only ever a name.
+            found.append(named)
+        return next(filter(may_be, found), None)
+
+    def _event(self, row: Json) -> None:
+        event = _parsed(Event, row)
+        known = self._store.events.by_key(event.key)
+        placed = replace(event, id=self._free(event.id, "events"), project_id=self._here(event.project_id))
+        stored = known or ingest.restore_event(self._core, placed)
+        if not known and row.get("waiting"):
+            self._store.events.mark([stored.id], distilled=False)
+            self._store.db.after_commit(self._core.pace.announce)
+        self._events[event.id] = stored.id
+        self._count("events", is_new=not known)
+
+    def _memory(self, row: Json) -> None:
+        memory = _parsed(Memory, row)
+        if not memory.uid:
+            raise SayonceError("It has no `uid`, as each memory of an export must. Import it by itself.")
+        placed = replace(
+            memory,
+            id=self._free(memory.id, "memories"),
+            project_id=self._here(memory.project_id),
+            sources=tuple(self._events[source] for source in memory.sources if source in self._events),
+        )
+        stored = ingest.restore(self._core, placed)
+        if stored.outcome is not Outcome.FORGOTTEN:
+            self._memories[memory.id] = stored.memory.id
+        count(self._report, stored)
+
+    def _tombstone(self, row: Json) -> None:
+        tombstone = _parsed(Tombstone, row)
+        if here := self._store.memories.by_uid(tombstone.uid):
+            self._report.notes.append(
+                f"#{here.id} was forgotten there and is kept here. `sayonce forget` removes it."
+            )
+            raise LeftOut("tombstones of memories that are kept here")
+        self._count("tombstones", is_new=not self._store.tombstones.get(tombstone.uid))
+        project_id = self._projects.get(tombstone.project_id or "", tombstone.project_id)
+        self._store.tombstones.add(replace(tombstone, project_id=project_id))
+
+    def _review(self, row: Json) -> None:
+        review = _parsed(Review, row)
+        review = replace(
+            review,
+            memory_id=self._memory_here(review.memory_id),
+            other_id=review.other_id and self._memory_here(review.other_id),
+            evidence=self._redacted(review.evidence),
+            reason=review.reason and self._redacted(review.reason),
+        )
+        # It may have been settled here since.
+        same = ("kind", "memory_id", "other_id", "raised_at", "evidence")
+        known = self._store.reviews.about(review.memory_id)
+        is_new = all(any(getattr(old, name) != getattr(review, name) for name in same) for old in known)
+        if is_new:
+            self._store.reviews.add(review)
+        self._count("reviews", is_new=is_new)
+
+    def _delivery(self, row: Json) -> None:
+        delivery = _parsed(Delivery, row)
+        delivery = replace(
+            delivery,
+            memory_id=self._memory_here(delivery.memory_id),
+            project_id=self._here(delivery.project_id),
+            trigger=self._redacted(delivery.trigger),
+        )
+        is_new = not self._store.deliveries.has(delivery)
+        if is_new:
+            self._store.deliveries.add([delivery])
+        self._count("deliveries", is_new=is_new)
+
+    def _pause(self, row: Json) -> None:
+        pause = _parsed(_Pause, row)
+        project_id = self._here(pause.project_id)
+        is_new = (project_id, pause.started_at) not in [known[:2] for known in self._store.projects.pauses()]
+        if is_new:
+            self._store.projects.pause(project_id, pause.started_at, pause.ended_at)
+            if project_id is None and pause.ended_at is None:
+                self._report.notes.append(
+                    "Capture was paused there, so it is here. `sayonce resume` ends that."
+                )
+        self._count("pauses", is_new=is_new)
+
+    def _end(self, _: Json) -> None:
+        self.is_complete = True
+
+    def _free(self, wanted: int, table: str) -> int:
+        """An export is in the order of ids, so into an empty home each keeps its own."""
+        return wanted if self._store.db.last_id(table) < wanted < _LARGEST_ID else 0
+
+    def _here(self, project_id: str | None) -> str | None:
+        if project_id is not None and project_id not in self._projects:
+            raise SayonceError("Its project is not in the file. Export it again.")
+        return project_id and self._projects[project_id]
+
+    def _memory_here(self, memory_id: int) -> int:
+        if memory_id not in self._memories:
+            raise LeftOut(_ORPHAN)
+        return self._memories[memory_id]
+
+    def _redacted(self, text: str) -> str:
+        return redact(text, self._core.config.privacy.patterns)
+
+    def _count(self, name: str, *, is_new: bool) -> None:
+        if is_new:
+            self._report.added[name] += 1
+        else:
+            self._report.known += 1
+
+
+def check_version(header: Json) -> None:
+    if str(header.get("version")).removesuffix(".0") != str(VERSION):
+        raise SayonceError(
+            f"This export is in format {header.get('version')}, and only {VERSION} can be read. "
+            "Run `sayonce upgrade`."
+        )
+
+
+def _parsed(shape: type[Record], row: Json) -> Record:
+    times = {key: parse_time(row[key]) for key in (*TIMES, *TIME_FIELDS) if row.get(key) is not None}
+    names = {
+        key: row[key].lower()
+        for key in ("kind", "status", "origin", "channel")
+        if isinstance(row.get(key), str)
+    }
+    try:
+        # Through JSON, which refuses half a surrogate pair and deep nesting before SQLite meets them.
+        record: Record = _adapter(shape).validate_json(json.dumps(row | times | names))  # type: ignore[arg-type]
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"`{'.'.join(map(str, first['loc']))}`" if first["loc"] else "It"
+        raise SayonceError(f"{name} is wrong ({first['msg']}). Correct that line.") from error
+    return record
+
+
+@cache
+def _adapter(shape: type) -> TypeAdapter[Any]:
+    return TypeAdapter(shape)
