@@ -1,16 +1,37 @@
-"""Read YAML that a person wrote."""
+"""Read text and YAML that a person wrote."""
 
+from pathlib import Path
 from typing import Any
 
 import yaml
 
+from sayonce.edge.files import decode
 from sayonce.errors import SayonceError
 
 
-def read_yaml(text: str) -> Any:
-    """Every scalar stays text: YAML 1.1 would read the key `on` as a boolean, and 3.10 as 3.1."""
+class _Loader(yaml.SafeLoader):
+    """Scalars stay text: YAML 1.1 would read the key `on` as a boolean, and 3.10 as 3.1."""
+
+
+_Loader.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
+    for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+}
+
+
+def read_text(path: Path) -> str:
     try:
-        return yaml.load(text, Loader=yaml.BaseLoader)
+        return decode(path.read_bytes())
+    except OSError as error:
+        raise SayonceError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SayonceError(f"{path} is not UTF-8 (line {line}). Save it as UTF-8.") from error
+
+
+def read_yaml(text: str) -> Any:
+    try:
+        return yaml.load(text, Loader=_Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise SayonceError(f"line {line} is not valid YAML ({error.problem}).") from error
