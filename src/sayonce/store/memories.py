@@ -103,7 +103,7 @@ class Memories:
         sql = f"""SELECT m.id, m.text FROM {_table(where)}
             WHERE {condition} AND (m.valid_until IS NULL OR m.valid_until > max(m.time, ?))
             ORDER BY m.time DESC, m.id DESC LIMIT ?"""
-        return {memory_id: text for memory_id, text in self._db.rows(sql, [*parameters, held_after, limit])}
+        return {row["id"]: row["text"] for row in self._db.rows(sql, [*parameters, held_after, limit])}
 
     def each(self, where: Filter) -> Iterator[Memory]:
         """Oldest first, a few at a time, so that a store of any size can be walked."""

@@ -17,7 +17,7 @@ from sayonce.memory.ingest.reconcile import is_statement
 from sayonce.memory.ingest.sayings import TIMES_KEPT
 from sayonce.memory.learn.change import Change
 from sayonce.memory.relate import Relation, compare
-from sayonce.memory.relate.claims import read
+from sayonce.memory.relate.statement import read
 from sayonce.model import Kind, Memory, Origin, Status, text_digest
 
 _NEAREST = 20
@@ -50,7 +50,9 @@ def related(core: Core, memories: Sequence[Memory]) -> dict[Relation, list[Pair]
 def merges(core: Core, repeats: Sequence[Pair]) -> Iterator[Change]:
     """Copies join the memory with the best standing: the user's, then the oldest."""
     gone: set[int] = set()
-    for kept, copy in sorted((sorted(pair, key=_precedence) for pair in repeats), key=lambda p: _precedence(p[0])):
+    for kept, copy in sorted(
+        (sorted(pair, key=_precedence) for pair in repeats), key=lambda p: _precedence(p[0])
+    ):
         may_go = copy.origin is kept.origin or (kept.origin is Origin.USER and copy.origin is Origin.AGENT)
         keeps_standing = kept.standing or not copy.standing
         statements = is_statement(kept) and is_statement(copy)

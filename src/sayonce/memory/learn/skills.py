@@ -15,7 +15,7 @@ from sayonce.memory.core import Core
 from sayonce.memory.learn.change import Change
 from sayonce.memory.learn.skill_text import Skill
 from sayonce.memory.learn.topics import LEAST, MOST, Bond, Topic, Topics
-from sayonce.memory.relate.claims import read
+from sayonce.memory.relate.statement import read
 from sayonce.model import Filter, Kind, Memory, Origin, Status, digest, iso, one_line
 
 _SOURCES = (Kind.FEEDBACK, Kind.FIX)

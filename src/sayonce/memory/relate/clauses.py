@@ -2,24 +2,46 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from sayonce.memory.relate.lexicon import FILLER, ORDERS, WEAK, keys
+from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, ORDERS, WEAK, keys
 from sayonce.memory.relate.tokens import Form, Token
 
 _REASONS = keys("because which")
 _PRONOUNS = frozenset({"it", "it's", "its", "this", "that", "that's", "they", "they're", "these"})
-_PURPOSES = keys("keep avoid help ensure make maintain improve prevent save reduce match enhance stay align")
+_PURPOSES = keys("keep avoid help ensure make maintain improve prevent save match enhance stay align")
 _JOINTS = keys(", and but so then")
 _MODALS = frozenset({"should", "must", "is", "are", "need", "needs", "will", "have", "has"})
 _CONDITIONS = keys("when unless before after for in on")
+_LINKS = keys("for on in to with is")
 _NEGATIONS = keys("not cease")
+_PREAMBLE = re.compile(
+    r"(?:in (?:light|view) of|in line with|based on|according to|given|following|as part of|as per|thanks to"
+    r"|after (?:some |much |our |a |careful )?(?:talk|discuss|consult|consider|feedback|thought|thinking))"
+)
 _EMPTY = FILLER | WEAK | keys("and but now also to")
 
 
 def clauses(tokens: list[Token]) -> Iterator[list[Token]]:
     for sentence in _sentences(tokens):
-        yield from _split(_without_reason(sentence))
+        yield from _split(_without_reason(_without_preamble(sentence)))
+
+
+def refers_back(clause: list[Token]) -> bool:
+    """True of "that keeps the setup simple" and of "apply this in your next task"."""
+    return clause[0].text in _PRONOUNS or any(token.text in ("this", "it") for token in clause)
+
+
+def _is_value(token: Token) -> bool:
+    return token.form in (Form.LITERAL, Form.NUMBER) or token.key in FAMILY_OF
+
+
+def _without_preamble(sentence: list[Token]) -> list[Token]:
+    comma = next((at for at, token in enumerate(sentence) if token.key == ","), None)
+    if comma and _PREAMBLE.match(" ".join(token.text for token in sentence[:4])):
+        return sentence[comma + 1 :]
+    return sentence
 
 
 def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -55,11 +77,20 @@ def _without_reason(sentence: list[Token]) -> list[Token]:
         ) or (token.key in ",(" and following.text in _PRONOUNS and at > 1 and _has_order(sentence[:at]))
         if not gives_reason:
             continue
+        if token.text in ("which", "so that") and _only_announces(sentence[:at], sentence[at:]):
+            sentence = [*sentence[:at], Token(";", Form.MARK, ";"), *sentence[at + 1 :]]
+            return _without_reason(sentence)
         if any(word.key not in _EMPTY for word in sentence[:at]):
             return sentence[:at]
         comma = next((end for end in range(at, len(sentence)) if sentence[end].key == ","), len(sentence))
         return _without_reason(sentence[comma + 1 :])
     return sentence
+
+
+def _only_announces(before: list[Token], after: list[Token]) -> bool:
+    """True of "we have a new convention for buckets, which is to start them with 'corp-'"."""
+    announces = any(token.text in ("new", "convention", "rule") or token.key == "switch" for token in before)
+    return announces and not any(map(_is_value, before)) and any(map(_is_value, after))
 
 
 def _has_order(tokens: list[Token]) -> bool:
@@ -71,7 +102,15 @@ def _has_order(tokens: list[Token]) -> bool:
 def _split(sentence: list[Token]) -> Iterator[list[Token]]:
     start = 0
     for at, token in enumerate(sentence):
-        if token.key in _JOINTS and _opens_clause(sentence[at + 1 : at + 9]):
+        if token.key == ";":
+            yield sentence[start:at]
+            start = at + 1
+        elif token.key in ("and", ",") and _parallel(sentence[start:at], sentence[at + 1 : at + 9]):
+            yield sentence[start:at]
+            start = at + 1
+            if _is_value(sentence[start]):  # "Use Postgres for the queue and Redis for the cache."
+                sentence[at], start = Token("use", Form.WORD, "use"), at
+        elif token.key in _JOINTS and _opens_clause(sentence[at + 1 : at + 9]):
             before = sentence[start:at]
             first = next((word for word in before if word.key not in _EMPTY and word.key != ","), None)
             # "Before you commit, run the tests" is one clause.
@@ -81,7 +120,18 @@ def _split(sentence: list[Token]) -> Iterator[list[Token]]:
     yield sentence[start:]
 
 
+def _parallel(before: list[Token], after: list[Token]) -> bool:
+    """Each side has a value of its own, and they are built alike."""
+    end = next((at for at, token in enumerate(after) if token.key in _JOINTS), len(after))
+    after = after[:end]
+    links = [{token.key for token in side if token.key in _LINKS} for side in (before, after)]
+    offers = bool(after) and after[0].key not in _NEGATIONS | _LINKS | keys("insteadof")
+    return offers and bool(links[0] & links[1]) and all(any(map(_is_value, side)) for side in (before, after))
+
+
 def _opens_clause(tokens: list[Token]) -> bool:
+    if len(tokens) > 1 and tokens[0].key == "now":
+        return True
     for at, token in enumerate(tokens):
         if token.key in ORDERS and token.form is Form.WORD and not token.text.endswith("s"):
             return token.text != "not" and at + 1 < len(tokens)

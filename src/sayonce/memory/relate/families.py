@@ -11,6 +11,7 @@ class Family:
     topic: str = ""  # Words that only say what any member is for.
     sole: bool = False  # A project has one, so two choices clash even with no purpose named.
     programs: bool = False  # The members are commands, and running one defies a choice of another.
+    scopes: bool = False  # A member is as often the place of a rule ("in Python") as a choice.
 
 
 FAMILIES = {
@@ -45,7 +46,8 @@ FAMILIES = {
     "dates": Family("moment dayjs luxon date-fns", "date time", True),
     "stores": Family(
         "postgres mysql mariadb sqlite mongodb redis memcached dynamodb cassandra clickhouse"
-        " elasticsearch rabbitmq kafka sqs nats s3 duckdb"
+        " elasticsearch rabbitmq kafka sqs nats s3 duckdb",
+        scopes=True,
     ),
     "hosts": Family(
         "aws gcp azure heroku vercel netlify cloudflare fly.io digitalocean hetzner", "host cloud deploy"
@@ -55,6 +57,7 @@ FAMILIES = {
     "languages": Family(
         "python javascript typescript golang go rust java kotlin ruby php swift bash scala elixir c++ c#",
         "language",
+        scopes=True,
     ),
     "tongues": Family(
         "english german french spanish portuguese italian dutch polish russian ukrainian turkish chinese"
@@ -82,6 +85,9 @@ FAMILIES = {
     "zones": Family("utc localtime", "time timezone zone"),
     "log levels": Family("debug info warn trace", "level"),
     "licences": Family("mit apache gpl agpl bsd mpl", "license", True),
+    "validation": Family("zod yup joi valibot arktype", "validation validate schema", True),
+    "password hashes": Family("bcrypt scrypt argon2 pbkdf2", "password hash", True),
+    "branches": Family("main master develop trunk", "branch", scopes=True),
     "days": Family("monday tuesday wednesday thursday friday saturday sunday"),
     "periods": Family("hourly daily nightly weekly fortnightly monthly quarterly yearly"),
 }

@@ -14,6 +14,7 @@ def stem(word: str) -> str:
     """Crude, and enough: it only has to give the forms of one word the same key."""
     if len(word) <= 3 or not (word.isascii() and word.isalpha()):
         return word
+    written = word
     if word.endswith(("ies", "ied")):
         word = word[:-3] + "y"
     elif word.endswith("s") and not word.endswith(("ss", "us", "is")):
@@ -21,11 +22,11 @@ def stem(word: str) -> str:
     for ending, shortest in (("ation", 5), ("ing", 3), ("ed", 3)):
         root = word.removesuffix(ending)
         if root != word and len(root) >= shortest and not set(root).isdisjoint("aeiouy"):
-            word = root
+            doubled = len(root) > 3 and root[-1] == root[-2] and root[-1] not in "sfl"
+            word = root[:-1] if doubled else root
             break
-    if len(word) > 3 and word[-1] == word[-2]:
-        word = word[:-1]
-    return word.removesuffix("e") if len(word) > 3 else word
+    root = word.removesuffix("e") if len(word) > 3 else word
+    return f"{root}e" if root in ("not", "them", "sit") and written != root else root
 
 
 # The first of each line stands for the rest. An underscore joins the words of a phrase.
@@ -34,6 +35,7 @@ use using used uses utilize utilise employ adopt choose chose chosen pick prefer
 use stick_to stick_with sticking_with sticking_to
 use rely_on opt_for settled_on decided_on standardize_on default_to
 switch migrate move swap transition shift convert change update bump raise increase decrease reduce rename
+id ids identifier
 is are be been being am was were become becomes became remain equals
 prefix start begin prepend front leading precede
 suffix end append finish trailing terminate postfix conclude
@@ -54,7 +56,7 @@ production prod
 development dev
 environment env
 envvar env_var environment_variable
-pr pull_request merge_request
+pr prs pull_request merge_request
 test test_suite
 lint linter
 format formatter
@@ -64,7 +66,9 @@ answer reply respond response
 ask check_with confirm_with
 secret credential
 error exception
-character char column col
+about regarding concerning as_for speaking_of in_terms_of when_it_comes_to with_regard_to with_respect_to
+with against
+character char
 max maximum at_most no_more_than up_to limit cap no_longer_than
 min minimum at_least no_less_than no_fewer_than
 before prior_to ahead_of
@@ -126,17 +130,27 @@ cease stop quit no_longer no_more discontinue abandon ditch get_rid_of away_from
 insteadof instead_of rather_than in_place_of as_opposed_to statt anstatt вместо
 infavorof in_favor_of in_favour_of
 formerly previously used_to originally earlier until_now last_time in_the_past
-now anymore any_more nowadays these_days
+now anymore any_more nowadays these_days ahora agora maintenant désormais jetzt теперь
+always a_partir_de à_partir_de de_ahora_en_adelante ab_jetzt ab_sofort von_nun_an
 also too as_well additionally in_addition
 because since so_that cause coz otherwise in_order_to due_to given_that which_means that_way this_way
 when whenever if while during once every_time each_time any_time anytime
 unless except apart_from other_than
 always from_now_on going_forward moving_forward from_here_on from_this_point from_today henceforth
 always in_the_future in_future make_sure be_sure don't_forget never_forget not_forget at_all_times
-always starting_today starting_now starting_from keep_in_mind bear_in_mind no_matter_what no_exceptions
+always starting_today starting_now starting_from_now starting_from_today
+always keep_in_mind bear_in_mind no_matter_what no_exceptions
 please by_the_way heads_up of_course for_now right_now as_always as_usual once_again once_more one_more_thing
 please for_example for_instance thank_you no_worries no_problem don't_hesitate feel_free let_you_know
 please how_many_times last_time_i_say not_only after_all as_i_said like_i_said as_of to_begin_with
+please before_you_go before_we_go before_i_forget before_we_wrap_up before_we_finish before_we_move_on
+please from_this_point_on from_this_point_forward starting_immediately scratch_that change_of_plan new_plan
+please last_week last_month this_week this_morning yesterday
+send sent
+build built
+keep kept
+from off
+please not_sure no_doubt small_detail little_detail
 """
 
 _FILLER = """
@@ -155,7 +169,9 @@ general team company everyone everybody guys folks consistency consistent readab
 maintainability better sake reason allow allowed fine permitted enable turn_on continue going go_ahead
 whatever whichever entire whole own one time_being siempre toujours immer sempre всегда usa usar utilise
 utiliser verwende benutze nutze используй bitte por favor el la los las le les der die das de du des un una
-une ein eine ne
+une ein eine ne stress emphasize emphasise highlight reiterate clarify inform announce introduce
+implement suggest recommend propose appreciate hope noticed forgot discussed talk matter aware vital
+ accordingly moreover furthermore however lastly finally
 """
 
 # These neither tie two statements together nor set them apart.
@@ -165,6 +181,7 @@ include run execute keep set give call work tool library framework manage handle
 port version max under below within per long first exactly default file message listen serve live stay store
 place save contain command app application directly manually by_hand yourself around across throughout
 everywhere anywhere everything anything something need provide leave out up over back module package wide
+belong reside sit happen cut scheme pattern letter
 """
 
 # A difference in one of these is a difference of scope, wherever it stands.
@@ -211,12 +228,25 @@ QUALIFIERS = keys(_QUALIFIERS)
 FAMILY_OF = {key(member): name for name, family in FAMILIES.items() for member in family.members.split()}
 TOPICS = {name: keys(family.topic) for name, family in FAMILIES.items()}
 
+# Weak nouns, which do tell two statements apart when each has its own.
+THINGS = keys("file message command app application module package string value project repository tool")
+# Weak verbs, by what they do: "add tests" and "run tests" are two rules.
+ACTIONS = {
+    key(verb): verbs.split()[0]
+    for verbs in (
+        "write add create make define declare include put provide",
+        "run execute call",
+        "store save",
+    )
+    for verb in verbs.split()
+}
+CONDITIONS = keys("when unless before after until")
 AFFIXES = keys("prefix suffix")
 # After one of these, "in", "on" and "to" give the value. Elsewhere they give the scope.
 PLACING = keys(
     "is switch put keep store live go goes stay write written listen deploy host save log place"
     " belong send set"
-    " answer point publish serve track report file define reside sit happen branch target base"
+    " cut answer point publish serve track report file define reside sit happen branch target base"
 )
 # There is room for several of these at once, so a second does not displace the first.
 ADDITIVE = keys(
@@ -235,7 +265,7 @@ ORDERS = keys(
     "use switch always not cease add put include run keep write make prefix suffix name indent"
     " commit push ask"
     " delete edit format lint sort store log return throw wrap check deploy answer sign squash rebase create"
-    " give set document explain open send validate mock pin prefer install import call tag leave"
+    " give set retry target document explain open send validate mock pin prefer install import call tag leave"
 )
 
 _PLAIN = str.maketrans("‘’‚“”„«»–—", '\'\'\'""""";;')

@@ -37,7 +37,7 @@ _NUMERALS = {
     "ten": 10,
 }
 _SPELLINGS = (
-    "ms millisecond|s sec second|min m minute|h hr hour|d day|week|month|year|kb|mb|gb|% percent|am|pm"
+    "ms millisecond|s sec second|min m minute|h hr hour|d day|week|month|year|kb|mb|gb|% percent|am|pm|x time"
 )
 _UNITS = {stem(spelling): unit.split()[0] for unit in _SPELLINGS.split("|") for spelling in unit.split()}
 _AMOUNT = re.compile(r"[v$]?(\d[\d.:]*)-?([a-z%]*)")
@@ -92,6 +92,8 @@ def _word(written: str, *, opening: bool) -> list[Token]:
             return [Token(number, Form.NUMBER, word), *rest]
     if word in _NUMERALS:
         return [Token(str(_NUMERALS[word]), Form.NUMBER, word)]
+    if written in ("US", "IT"):
+        return [Token(written, Form.NAME, word)]
     if word in FAMILY_OF or (word,) in PHRASES:
         return [Token(word, Form.WORD, word)]
     parts = re.split("[-_]", word)

@@ -5,9 +5,19 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import Enum, auto
 
-from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role, read
+from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role
 from sayonce.memory.relate.families import FAMILIES
-from sayonce.memory.relate.lexicon import ADDITIVE, AFFIXES, FAMILY_OF, QUALIFIERS, SETTINGS, TOPICS, key
+from sayonce.memory.relate.lexicon import (
+    ADDITIVE,
+    AFFIXES,
+    FAMILY_OF,
+    QUALIFIERS,
+    SETTINGS,
+    THINGS,
+    TOPICS,
+    key,
+)
+from sayonce.memory.relate.statement import read
 
 _BECAUSE = key("because")
 _PARAPHRASE = 0.88  # MiniLM's cosine above which a stray word or two is taken for rewording.
@@ -31,7 +41,8 @@ def compare(new: str, old: str, cosine: float | None = None) -> Relation:
     table = [[_Pair(a, b, close).relation() for b in earlier.claims] for a in later.claims]
     found = {relation for row in table for relation in row}
     if all(Relation.REPEAT in row for row in table):
-        return Relation.UNSURE if _swapped(later.words, earlier.words) else Relation.REPEAT
+        says_more = len(later.remarks - earlier.remarks - earlier.handles) > 1
+        return Relation.UNSURE if says_more or _swapped(later.words, earlier.words) else Relation.REPEAT
     if Relation.CHANGE in found:
         settled = (
             Relation.CHANGE in column or Relation.REPEAT in column for column in zip(*table, strict=True)
@@ -89,6 +100,7 @@ class _Pair:
         self.topic = (self.shared & (new.subject.keys() | old.subject.keys())) - self.crossed
         self.extra = new.subject.keys() - old.terms - old.refused - implied
         self.missing = old.subject.keys() - new.terms - new.refused - implied
+        self.implied = implied
         self.fit = self._fit()
 
     def relation(self) -> Relation:
@@ -101,6 +113,8 @@ class _Pair:
         return self._restated()
 
     def _fit(self) -> _Fit:
+        if self._about_other_things():
+            return _Fit.APART
         narrower = any(self._narrows(word, self.new, self.old) for word in self.extra)
         wider = any(self._narrows(word, self.old, self.new) for word in self.missing)
         if self.extra and self.missing:
@@ -116,13 +130,26 @@ class _Pair:
             return _Fit.NARROWER if self.extra else _Fit.WIDER
         return _Fit.SAME
 
+    def _about_other_things(self) -> bool:
+        new, old = self.new, self.old
+        if new.action and old.action and new.action != old.action and not (new.values or old.values):
+            return True
+        own = [
+            (claim.weak & THINGS) - other.weak - other.terms - self.implied
+            for claim, other in ((new, old), (old, new))
+        ]
+        return bool(
+            all(own) or (own[0] and self.missing & old.plural) or (own[1] and self.extra & new.plural)
+        )
+
     def _narrows(self, word: str, claim: Claim, other: Claim) -> bool:
         if word in QUALIFIERS or word in FAMILY_OF:
             return True
         for phrase in claim.phrases:
             if word in phrase and (known := self.shared.intersection(phrase) - AFFIXES):
                 # "The queue" and "the job queue" are one thing; "names" and "test names" are not.
-                return not (phrase[-1] in known and phrase[-1] in claim.definite & other.definite)
+                rival = any(known & set(theirs) and set(theirs) - claim.terms for theirs in other.phrases)
+                return rival or not (phrase[-1] in known and phrase[-1] in claim.definite & other.definite)
         return claim.subject[word] in (Role.SCOPE, Role.CONDITION)
 
     def _opposed(self) -> Relation:
@@ -162,7 +189,7 @@ class _Pair:
         new, old = self.new, self.old
         kinds = set(self.gained.values()) & set(self.lost.values())
         families = kinds & FAMILIES.keys()
-        words = new.terms | old.terms | new.weak | old.weak
+        words = new.subject.keys() | old.subject.keys() | new.weak | old.weak
         if new.adds and self.shared.isdisjoint(AFFIXES):
             return Relation.NEIGHBOUR
         if any(FAMILIES[family].sole for family in families):
@@ -185,7 +212,12 @@ class _Pair:
             return Relation.UNSURE if new.revises else Relation.NEIGHBOUR
         if COMMON not in both or new.revises or (self.topic | (new.weak & old.weak)) & SETTINGS:
             return Relation.CHANGE
-        return Relation.UNSURE if len(self.gained) == len(self.lost) == 1 else Relation.NEIGHBOUR
+        if len(self.gained) != 1 or len(self.lost) != 1:
+            return Relation.NEIGHBOUR
+        # One tool does a job ("for validation"), while many habits apply to things ("for handlers").
+        job = all(new.subject.get(word) is Role.SCOPE for word in self.topic) and not new.plural | old.plural
+        job &= self.gained.keys().isdisjoint(new.abstract) and self.lost.keys().isdisjoint(old.abstract)
+        return Relation.CHANGE if job or self.topic <= self.implied else Relation.UNSURE
 
     def _restated(self) -> Relation:
         """The same polarity and no rival values: a repeat, unless the new claim says more."""
@@ -194,6 +226,8 @@ class _Pair:
         if self.gained or self.lost or self.fit in (_Fit.NARROWER, _Fit.WIDER):
             agreed = len(self.shared) >= 2 or self.shared & self.old.values.keys()
             return Relation.UNSURE if agreed and not (self.extra and self.missing) else Relation.NEIGHBOUR
-        if self.extra and not self.close:
+        families = set(self.new.values.values())
+        bans = {word for word in self.new.refused - self.old.refused if FAMILY_OF.get(word) not in families}
+        if bans or (self.extra and not self.close):
             return Relation.UNSURE
         return Relation.REPEAT

@@ -1,0 +1,125 @@
+"""Read a text into the claims that it makes, without the talk around them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sayonce.memory.relate import lexicon
+from sayonce.memory.relate.claims import COMMON, Claim, Role
+from sayonce.memory.relate.clauses import clauses
+from sayonce.memory.relate.families import FAMILIES
+from sayonce.memory.relate.lexicon import FAMILY_OF, QUALIFIERS
+from sayonce.memory.relate.reader import Reader
+from sayonce.memory.relate.tokens import Form, tokenize
+from sayonce.model import text_digest
+
+_LONGEST = 600  # Characters. A longer text is a document, which no single statement replaces.
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    claims: tuple[Claim, ...]
+    words: tuple[str, ...]
+    handles: frozenset[str]  # Terms and families: statements that share none are unrelated.
+    remarks: frozenset[str] = frozenset()  # The terms of what it says beside its rules.
+
+
+def read(text: str) -> Statement:
+    return _read(text) if len(text) <= _LONGEST else Statement((), (text_digest(text),), frozenset())
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> Statement:
+    tokens = tokenize(text)
+    said = _merged([Reader(clause).read() for clause in clauses(tokens) if clause])
+    claims = _essential(said)
+    asides = [claim for claim in said if not (claim.comments or claim.past or _announces(claim))]
+    handles = {term for claim in claims for term in (*claim.terms, *claim.refused)}
+    handles |= {f"<{FAMILY_OF[term]}>" for term in handles if term in FAMILY_OF}
+    words = tuple(token.key for token in tokens if token.form is not Form.MARK)
+    remarks = {term for claim in asides if len(claim.terms) > 1 for term in claim.terms} - handles
+    return Statement(tuple(claims), words, frozenset(handles), frozenset(remarks))
+
+
+def _merged(claims: list[Claim]) -> list[Claim]:
+    """Join "don't use X; use Y", and "we used X; now Y", into the one claim that they make."""
+    merged: list[Claim] = []
+    revises = False
+    for claim in claims:
+        revises |= claim.revises
+        if not claim.terms:
+            continue
+        claim.revises = revises
+        _focus(claim, merged)
+        last = merged[-1] if merged else None
+        if last and (last.negated or last.past) != (claim.negated or claim.past):
+            given_up, taken = (last, claim) if last.negated or last.past else (claim, last)
+            if _offers_alternative(taken, given_up):
+                gone = set(given_up.values) or set(given_up.subject)
+                taken.refused |= gone - taken.terms
+                if given_up.values:
+                    taken.subject = given_up.subject | taken.subject
+                    taken.phrases += given_up.phrases
+                taken.revises |= given_up.past or given_up.revises
+                merged[-1] = taken
+                continue
+        if last and claim.values and not claim.subject.keys() - lexicon.AFFIXES and not last.values:
+            claim.subject = last.subject | claim.subject  # "About the timeout: make it 30 s."
+            claim.phrases += last.phrases
+            if not last.orders or last.revises:
+                merged.pop()
+        merged.append(claim)
+    return merged
+
+
+def _focus(claim: Claim, before: list[Claim]) -> None:
+    """A rule for names is about what is named, however much talk surrounds that."""
+    if not claim.values or (
+        lexicon.AFFIXES.isdisjoint(claim.subject) and "letter case" not in claim.values.values()
+    ):
+        return
+    named = claim.named
+    if not claim.subject.keys() - lexicon.AFFIXES:  # "Start them with 'x_'."
+        named = next((other.named for other in reversed(before) if other.named), [])
+    if named:
+        kept = {word: role for word, role in claim.subject.items() if _limits_names(word, role)}
+        claim.subject, claim.phrases = kept | dict.fromkeys(named, Role.SUBJECT), [named]
+        claim.named, claim.definite, claim.reports = named, set(), False
+
+
+def _limits_names(word: str, role: Role) -> bool:
+    place = word in QUALIFIERS - lexicon.CONDITIONS or word in FAMILY_OF or not word.isalpha()
+    return word in lexicon.AFFIXES or (place and role is not Role.VALUE)
+
+
+def _offers_alternative(taken: Claim, given_up: Claim) -> bool:
+    if not taken.values or (not given_up.values and not lexicon.ORDERS.isdisjoint(given_up.subject)):
+        return False
+    offered, dropped = (
+        {kind for kind in claim.values.values() if kind in FAMILIES} for claim in (taken, given_up)
+    )
+    if offered != dropped and any(FAMILIES[family].sole for family in offered | dropped):
+        return False  # "Use pnpm. Never use lodash."
+    return taken.subject.keys() <= given_up.terms or (
+        bool(given_up.values) and given_up.subject.keys() <= taken.subject.keys()
+    )
+
+
+def _essential(claims: list[Claim]) -> list[Claim]:
+    """Without the remarks around the rules. A text of remarks alone is kept whole."""
+    firm = [
+        claim
+        for claim in claims
+        if not claim.past
+        and not claim.reports
+        and (set(claim.values.values()) - {COMMON} or (claim.orders and not _announces(claim)))
+    ]
+    if any(claim.values for claim in firm):
+        return [claim for claim in firm if claim.values or (claim.binds and not claim.comments)]
+    return firm or claims
+
+
+def _announces(claim: Claim) -> bool:
+    """True of "we have updated the naming scheme", which leaves the rule itself to another clause."""
+    return claim.revises and not (claim.negated or claim.values or claim.imperative)
