@@ -101,7 +101,8 @@ def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[R
     ]
     commands = list(dict.fromkeys(f"`{run.label}`" for run in acts))
     done = [edits.described(files), commands and f"Ran {wording.listed(commands[-3:], 3)}"]
-    if following.label != failure.label and (len(following.steps) > len(failure.steps) or not any(done)):
+    launched_otherwise = following.label.split()[0] != failure.label.split()[0]
+    if launched_otherwise or (following.label != failure.label and not any(done)):
         done.append(f"Ran it as `{following.label}`")
     if not any(done) or len(files) > _MOST_FILES:  # With nothing done, it was flaky.
         return None

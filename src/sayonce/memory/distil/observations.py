@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 
 from sayonce.memory.blanking import pieces
 from sayonce.memory.distil import edits, wording
@@ -68,7 +69,7 @@ def observe(stretch: Stretch, settled: Mapping[int, Run], recalled: Sequence[str
         "told": bool(gist),  # The first line is in the agent's words.
         "talk": talk,
         "open": unfinished,
-        "outcomes": [_outcome(run) for run in outcomes],
+        "outcomes": [_outcome(run, runs) for run in outcomes],
     }
     last = next((e for e in reversed(events) if e.kind in (EventKind.TOOL, EventKind.REPLY)), events[-1])
     return Memory(
@@ -140,9 +141,11 @@ def _result(run: Run, failure: Run | None) -> str:
     return f"{run.line}, after failing with {one_line(failure.problems[0].message or failure.tally, 100)}"
 
 
-def _outcome(run: Run) -> Json:
-    aims = [[aim.program, *aim.targets] for aim in run.aims]
-    return {"aims": aims, "line": run.line, "failed": run.failed, "check": run.purpose is Purpose.CHECK}
+def _outcome(run: Run, runs: Sequence[Run]) -> Json:
+    """What a summary needs to tell whether this still fails."""
+    last = run is next(other for other in reversed(runs) if other.purpose is not Purpose.LOOK)
+    line = run.line if run.failed else ""
+    return {"aims": [astuple(aim) for aim in run.aims], "failure": line, "last": last}
 
 
 def _refusals(events: Sequence[Event]) -> list[str]:

@@ -6,11 +6,12 @@ import posixpath
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from sayonce.memory import shell
 from sayonce.memory.distil import outputs
+from sayonce.memory.distil.aims import Aim, aim_of, settles
 from sayonce.memory.distil.outputs import Problem, Report
 from sayonce.memory.distil.wording import vocabulary
 from sayonce.model import Action, Event, ToolCall, one_line
@@ -31,19 +32,8 @@ _QUERIES = vocabulary(
     "inspect get info search freeze outdated why help version"
 )
 _WITH_QUERIES = vocabulary("git gh docker podman kubectl helm npm pnpm yarn pip pip3 uv brew go")
-_LAUNCHER = re.compile(
-    r"(?:(?:uv|poetry|pdm|pipenv|hatch) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|npx|bunx|uvx|"
-    r"python[\d.]* -m) (?:-\S+ )*"
-)
-_SCRIPT_RUNNERS = frozenset({"npm", "pnpm", "yarn", "bun"})
-_WITH_TASKS = (
-    _SCRIPT_RUNNERS | _WITH_QUERIES | vocabulary("cargo make just mvn gradle gradlew dotnet mix deno swift")
-)
-_CHECK = re.compile(
-    r"(?:^|[ :_./-])(?:tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest|lint|eslint|ruff|"
-    r"flake8|pylint|mypy|pyright|tsc|typecheck|check|clippy|vet|build|compile|verify)(?:$|[ :_.-])|^make$"
-)
-_EVERYTHING = frozenset({".", "./...", "run", "check", "tests", "test"})
+# Throwaway code. Its errors are its own, and the next such call is another program.
+_INLINE_SCRIPT = re.compile(r"(?:uv run )?(?:python[\d.]*|node|ruby)(?: -[ce]? | -?$|$)")
 _ASSIGNMENT = re.compile(r"(?<![\w-])[A-Z][A-Z0-9_]*=\S+")
 _REDIRECT = re.compile(
     r"^\s*(?:cat|echo|printf)\b[^|;&\n]{0,300}?(?<![0-9>])>>?\s*([\w./-]+\.\w+)", re.MULTILINE
@@ -54,23 +44,6 @@ class Purpose(Enum):
     LOOK = auto()  # Changes nothing, and its failing is an answer: `grep`, `git status`.
     CHECK = auto()  # Tests, builds and linters.
     ACT = auto()
-
-
-@dataclass(frozen=True, slots=True)
-class Aim:
-    """What a command ran, whatever its flags, launcher and pipes."""
-
-    program: str
-    targets: tuple[str, ...] = ()
-
-    def covers(self, other: Aim) -> bool:
-        """Does a pass of this show that the other passes? One test passing says nothing of the suite."""
-        if self.program != other.program:
-            return False
-        return not self.targets or (bool(other.targets) and all(map(self._includes, other.targets)))
-
-    def _includes(self, target: str) -> bool:
-        return any(target == own or target.startswith((f"{own}/", f"{own}::")) for own in self.targets)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -97,10 +70,6 @@ class Run:
         return f"`{self.label}`{outcome}" + (f" ({causes})" if causes else "")
 
 
-def settles(passed: tuple[Aim, ...], failed: tuple[Aim, ...]) -> bool:
-    return bool(failed) and all(any(own.covers(aim) for own in passed) for aim in failed)
-
-
 def run_of(event: Event) -> Run | None:
     call = event.tool
     if call is None or call.action is not Action.RUN or call.rejected:
@@ -110,8 +79,10 @@ def run_of(event: Event) -> Run | None:
     written = _written(call.command, commands)
     if not steps:
         return Run(event=event, purpose=Purpose.LOOK, written=written, failed=call.failed)
-    aims = tuple(dict.fromkeys(_aim(words) for words in steps))
-    checks = tuple(aim for aim in aims if _is_check(aim))
+    aims = tuple(dict.fromkeys(map(aim_of, steps[:20])))
+    checks = tuple(aim for aim in aims if aim.is_check)
+    if not checks and _INLINE_SCRIPT.match(" ".join(steps[-1][:4])):
+        return Run(event=event, purpose=Purpose.LOOK, written=written, failed=call.failed)
     report = outputs.read(event.text.replace(f"{event.cwd}/", "") if len(event.cwd) > 1 else event.text)
     failed = _verdict(call, report, last=commands[-1], is_check=bool(checks))
     problems = report.problems or tuple(map(Problem, filter(None, [outputs.last_line(event.text)])))
@@ -120,7 +91,7 @@ def run_of(event: Event) -> Run | None:
         purpose=Purpose.CHECK if checks else Purpose.ACT,
         label=_label(call.command, steps),
         steps=steps,
-        aims=checks or aims[-1:],
+        aims=(_culprits(checks, report) if failed else checks) or aims[-1:],
         written=written,
         failed=failed,
         tally=report.tally if report.failed is failed else "",
@@ -140,6 +111,15 @@ def _verdict(call: ToolCall, report: Report, *, last: list[str], is_check: bool)
     return True if report.alarming and (call.failed is None or (hidden and is_check)) else call.failed
 
 
+def _culprits(checks: tuple[Aim, ...], report: Report) -> tuple[Aim, ...]:
+    """Which part of `ruff check && pytest` failed, and in which tests."""
+    tested = "failed" in report.tally
+    blamed = tuple(aim for aim in checks if report.tally and aim.is_test is tested) or checks
+    if not tested or len(report.problems) == outputs.MAX_PROBLEMS:
+        return blamed
+    return tuple(replace(aim, failing=tuple(p.place for p in report.problems)) for aim in blamed)
+
+
 def operands(words: Sequence[str]) -> list[str]:
     return [word for word in words[1:] if not word.startswith("-")]
 
@@ -153,26 +133,6 @@ def _is_look(words: list[str]) -> bool:
     named = operands(words)[:depth]
     changes = named[:1] in (["add"], ["get"]) and words[0] not in ("git", "kubectl")
     return words[0] in _WITH_QUERIES and not changes and not _QUERIES.isdisjoint(named)
-
-
-def _aim(words: tuple[str, ...]) -> Aim:
-    launcher = _LAUNCHER.match(" ".join(words[:8]) + " ")
-    if launcher and (rest := words[launcher[0].count(" ") :]):
-        return _aim(rest)
-    program, targets = re.sub(r"(?<=[a-z])[\d.]+$", "", words[0]), operands(words)
-    if program in _SCRIPT_RUNNERS:
-        program, targets = "npm", targets[1:] if targets[:1] == ["run"] else targets
-    if targets and (program in _WITH_TASKS or not _CHECK.search(program)):
-        program = f"{program} {targets.pop(0)}"
-    if not _CHECK.search(program):  # Other operands are other work, not a part of the same work.
-        return Aim(one_line(" ".join([program, *targets]), 200))
-    paths = (posixpath.normpath(target).removesuffix("/...") for target in targets[:20])
-    return Aim(program, tuple(path for path in paths if path not in _EVERYTHING))
-
-
-def _is_check(aim: Aim) -> bool:
-    name = " ".join(aim.program.split()[:2])
-    return bool(_CHECK.search(name)) and not name.startswith(("git ", "rm ", "mv ", "cp ", "chmod ", "curl "))
 
 
 def _label(command: str, steps: tuple[tuple[str, ...], ...]) -> str:

@@ -7,8 +7,8 @@ from sayonce.memory import ingest
 from sayonce.memory.blanking import words_of
 from sayonce.memory.core import Core
 from sayonce.memory.distil import wording
+from sayonce.memory.distil.aims import Aim, settles
 from sayonce.memory.distil.observations import DISCOVERY, TITLE_LIMIT
-from sayonce.memory.distil.runs import Aim, settles
 from sayonce.memory.scan import suspicion
 from sayonce.model import Event, Filter, Json, Kind, Memory, Origin, Status, digest, one_line
 
@@ -73,11 +73,11 @@ def still_open(observations: Sequence[Memory]) -> list[str]:
     failing: list[tuple[tuple[Aim, ...], Json]] = []
     for memory in observations:
         for outcome in memory.details.get("outcomes", ()):
-            aims = tuple(Aim(program, tuple(targets)) for program, *targets in outcome["aims"])
+            aims = tuple(Aim(*aim) for aim in outcome["aims"])
             failing = [(old, failure) for old, failure in failing if not settles(aims, old)]
-            if outcome["failed"] and (outcome["check"] or memory is observations[-1]):
+            if outcome["failure"] and (aims[0].is_check or (memory is observations[-1] and outcome["last"])):
                 failing.append((aims, outcome))
-    lines = [f"Still failing: {outcome['line']}" for _, outcome in reversed(failing[-3:])]
+    lines = [f"Still failing: {outcome['failure']}" for _, outcome in reversed(failing[-3:])]
     worked = [memory for memory in observations if "talk" not in memory.details]
     if worked and (left := worked[-1].details.get("open")) and left not in _headline(worked[-1], _STOP_LIMIT):
         lines.insert(1, f"Left open: {left}")
@@ -113,7 +113,7 @@ def _is_finding(memory: Memory) -> bool:
 def _headline(memory: Memory, limit: int) -> str:
     """Whole sentences of its first line. A bare failure has none: `still_open` reports that."""
     first = memory.text.partition("\n")[0]
-    if any(outcome["failed"] and outcome["line"] == first for outcome in memory.details.get("outcomes", ())):
+    if any(outcome["failure"] == first for outcome in memory.details.get("outcomes", ())):
         return ""
     return wording.opening(first, limit)
 
