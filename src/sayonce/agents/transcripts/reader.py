@@ -55,6 +55,10 @@ class TranscriptReader(ABC):
         """Would `finish` give an event?"""
         return bool(self._reply.get("final") and self._reply["text"])
 
+    @property
+    def holds_words(self) -> bool:
+        return bool(self._reply or self._calls)
+
     def drop_held(self) -> None:
         """Keep none of the words that wait for a later row."""
         self._reply, self._calls = {}, {}

@@ -89,7 +89,7 @@ def _switched(root: Path, old_head: str, new_head: str) -> set[str]:
             return set()
         if not action.startswith("commit") or action.startswith("commit (merge)"):
             break
-    return set((git.ask(root, "diff-tree", "-rz", "--name-only", old_head, new_head) or "").split("\0"))
+    return set((git.ask(root, "diff-tree", "-r", "-z", "--name-only", old_head, new_head) or "").split("\0"))
 
 
 def _module_changes(root: Path, added: list[str], removed: list[str]) -> list[Change]:

@@ -83,13 +83,15 @@ class Reading:
             cursor = replace(cursor, offset=offset, mark=lines.mark(file, offset), stamp="")
         if not more:
             events += self._closing_reply(reader, status.st_mtime)
-            cursor = replace(cursor, stamp="" if self.reply_due else stamp_of(status))
+            cursor = replace(cursor, stamp=stamp_of(status))
         self._store([replace(event, time=event.time or status.st_mtime) for event in events], reader, cursor)
         return more
 
     def _closing_reply(self, reader: TranscriptReader, written_at: float) -> list[Event]:
         self.reply_due = None
-        if reader.holds_reply and self._key:
+        if not reader.holds_reply:
+            return []
+        if self._key:
             last = reader.position
             heard = self._core.store.events.of_session(_storable(last.session), last=20)
             self.has_hooks = any(event.channel is Channel.HOOK for event in heard)
@@ -104,11 +106,14 @@ class Reading:
         core, report, last = self._core, self.report, reader.position
         events = list(filter(self._wanted, events))
         # Finding a project may run git, so it comes before the transaction.
-        examples = {event.cwd: event for event in ([last] if self._wanted(last) else []) + events}
-        projects = {cwd: self._project(event) for cwd, event in examples.items() if cwd or events}
-        here = projects.get(last.cwd)
-        if last.cwd and not (here and self._wanted(last) and is_captured(core, here, last.time)):
-            reader.drop_held()
+        held = [last] if reader.holds_words and self._wanted(last) else []
+        examples = {event.cwd: event for event in events + held}
+        projects = {cwd: self._project(event) for cwd, event in examples.items()}
+        if not (held and (here := projects[last.cwd]) and is_captured(core, here, last.time)):
+            reader.drop_held()  # The cursor must not keep what an event could not.
+            self.reply_due = None
+        if self.reply_due:
+            cursor = replace(cursor, stamp="")
         withheld = cursor.withheld or any(project and project.excluded for project in projects.values())
         cursor = replace(cursor, reader=_storable(reader.state), withheld=withheld)
         with core.store.write():

@@ -1,0 +1,61 @@
+from sources.rig import LONG_AGO, append, row
+
+from sayonce.model import EventKind
+from sayonce.sources import backfill
+
+
+def backfilled(sources):
+    backfill.request(sources.core)
+    sources.settle("backfill", "commits and files")
+    return backfill.progress(sources.core)
+
+
+def test_history_is_read_newest_first_as_the_past_and_only_once(start, shop):
+    shop.commit("feat: cache prices", {"cache.py": ""}, at=LONG_AGO + 10)
+    shop.git("revert", "--no-edit", "HEAD", at=LONG_AGO + 20)
+    for name, at in (("older", LONG_AGO), ("newer", LONG_AGO + 5)):
+        append(name, row(shop.root, name, session=name, at=at), at=at)
+    sources = start()
+
+    done = backfilled(sources)
+    assert [(event.text, event.past) for event in sources.events()] == [("newer", True), ("older", True)]
+    assert sources.events(EventKind.COMMIT)[0].text.startswith("Revert")
+    assert [memory.tags for memory in sources.memories()] == [(), ("feat", "reverted"), ("revert",)]
+    assert (done.prompts_added, done.commits_added, done.bytes_read) == (2, 3, done.bytes)
+    assert backfilled(sources) == backfill.Progress()
+
+
+def test_a_backfill_that_was_cut_short_goes_on_by_itself(start, shop):
+    said = [f"prompt {n}" for n in range(100)]
+    append("long", b"".join(row(shop.root, text, at=LONG_AGO) for text in said), at=LONG_AGO)
+    sources = start()
+    backfill.request(sources.core)
+    sources.job("backfill").step()
+    assert 0 < len(sources.prompts()) < len(said)
+
+    sources.restart()
+    sources.settle("backfill")
+    assert sources.prompts() == said
+    assert backfill.progress(sources.core).prompts_added == len(said)
+
+
+def test_it_waits_for_distilling_so_that_live_events_do_not_queue_behind_it(start, shop):
+    append("long", b"".join(row(shop.root, f"p{n}", at=LONG_AGO) for n in range(600)), at=LONG_AGO)
+    sources = start()
+    backfill.request(sources.core)
+    for _ in range(24):
+        sources.job("backfill").step()
+    assert sources.core.store.events.count_waiting() < 300
+
+
+def test_an_excluded_project_is_left_out_until_it_is_included_again(start, shop):
+    append("old", row(shop.root, "said long ago", at=LONG_AGO), at=LONG_AGO)
+    sources = start()
+    projects = sources.core.projects
+    excluded = projects.set_excluded(projects.at(str(shop.root)), excluded=True)
+    backfilled(sources)
+    assert sources.core.store.events.count() == 0
+
+    projects.set_excluded(excluded, excluded=False)
+    backfilled(sources)
+    assert (sources.prompts(), sources.texts()) == (["said long ago"], ["Start the shop"])
