@@ -7,7 +7,7 @@ from sayonce.agents import AGENTS
 
 INDEX = "MEMORY.md"
 OUR_PREFIX = "sayonce-"
-OUR_MARK = "source: sayonce"  # A line of the front matter.
+IMPORTED_TAG = "claude-memory"
 INDEX_LINE = re.compile(r"\s*[-*] \[.*?\]\(([^()]+\.md)\).*")
 
 
@@ -21,4 +21,5 @@ def slug(path: str) -> str:
 
 
 def is_ours(text: str) -> bool:
-    return OUR_MARK in text.partition("\n---")[0].splitlines()
+    """By its front matter."""
+    return "source: sayonce" in text.partition("\n---")[0].splitlines()

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from sayonce.agents import claude_memory
+from sayonce.agents.claude_memory import IMPORTED_TAG
 from sayonce.documents import read_yaml
 from sayonce.edge.files import decode
 from sayonce.edge.trim import TEXT_LIMIT
@@ -18,7 +19,6 @@ from sayonce.model import Filter, Kind, Memory, Origin, Project, digest
 
 NAME = "Claude Code"
 
-_TAG = "claude-memory"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
 
 
@@ -51,9 +51,11 @@ def _draft(core: Core, file: Path, project: Project) -> Draft | None:
         return None
     # A file that was edited since the last import replaces its earlier version.
     ref = f"{file.name}@{digest(memory.text)[:8]}"
-    imported = core.store.memories.find(Filter(projects=(project.id,), origins=(Origin.IMPORT,), tag=_TAG))
+    imported = core.store.memories.find(
+        Filter(projects=(project.id,), origins=(Origin.IMPORT,), tag=IMPORTED_TAG)
+    )
     earlier = tuple(old for old in imported if (old.ref or "").rpartition("@")[0] == file.name)
-    memory = replace(memory, ref=ref, uid=digest(_TAG, project.id, ref), project_id=project.id)
+    memory = replace(memory, ref=ref, uid=digest(IMPORTED_TAG, project.id, ref), project_id=project.id)
     return Draft(memory, replacing=earlier)
 
 
@@ -74,7 +76,7 @@ def _note(file: Path) -> Memory | None:
         kind=Kind.FEEDBACK if kind == "feedback" else Kind.NOTE,
         title=front.key("description", "name"),
         text=body or front.key("description"),
-        tags=(_TAG, kind),
+        tags=(IMPORTED_TAG, kind),
         agent="claude-code",
         time=written,
     )

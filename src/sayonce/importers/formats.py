@@ -177,7 +177,8 @@ class _Import:
     def _only_for_the_user(self, what: str) -> None:
         if self.by_agent:
             raise NotAllowedError(
-                f"{what} speaks in the user's name, so an agent cannot import it. Run this in your own terminal."
+                f"{what} speaks in the user's name, so an agent cannot import it. "
+                "Run this in your own terminal."
             )
 
 

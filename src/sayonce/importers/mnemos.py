@@ -22,7 +22,8 @@ _KINDS = {
     "preference": Kind.RULE,
 }
 _CORRECTION = re.compile(
-    r"\*\*Tried:\*\*\s(?P<tried>.*?)\n\*\*Wrong because:\*\*\s(?P<wrong_because>.*?)\n\*\*Fix:\*\*\s(?P<fix>.*)",
+    r"\*\*Tried:\*\*\s(?P<tried>.*?)\n\*\*Wrong because:\*\*\s(?P<wrong_because>.*?)\n"
+    r"\*\*Fix:\*\*\s(?P<fix>.*)",
     re.DOTALL,
 )
 _LONGEST_CORRECTION = 20_000

@@ -83,6 +83,11 @@ class Memories:
     def replacing(self, uid: str) -> list[Memory]:
         return self.select("m.replaces != '[]' AND instr(m.replaces, ?)", [as_json(uid)])
 
+    def replacing_any(self, uids: Sequence[str]) -> list[Memory]:
+        listed = f"EXISTS (SELECT 1 FROM json_each(m.replaces) old WHERE {among('old.value')})"
+        index = "SELECT id FROM memories INDEXED BY memories_replacing WHERE replaces != '[]'"
+        return self.select(f"m.id IN ({index}) AND {listed}", [as_json(list(uids))])
+
     def find(
         self, where: Filter, limit: int = 0, offset: int = 0, *, oldest_first: bool = False
     ) -> list[Memory]:
@@ -131,6 +136,9 @@ class Memories:
     def last_change(self) -> int:
         """Grows whenever any memory is added, changed or removed."""
         return int(self._db.value("SELECT max(seq) FROM changes") or 0)
+
+    def count_changes(self, after: int) -> int:
+        return int(self._db.value("SELECT count(*) FROM changes WHERE seq > ?", [after]))
 
     def changes(self, after: int, limit: int) -> list[Change]:
         rows = self._db.rows("SELECT * FROM changes WHERE seq > ? ORDER BY seq LIMIT ?", [after, limit])

@@ -1,0 +1,84 @@
+"""A marked block of standing memories in a file such as CONTEXT.md, AGENTS.md or a Cursor rule."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from sayonce.config import SinkSettings
+from sayonce.errors import SayonceError
+from sayonce.memory.scan import defuse
+from sayonce.model import Memory, Project, one_line, tokens
+from sayonce.sinks import files
+from sayonce.sinks.mirror import Mirror, speaker
+
+# Inside the marks, our own tag keeps the block from being captured when an agent reads the file.
+_BEGIN, _END = "<!-- sayonce:begin -->", "<!-- sayonce:end -->"
+_BLOCK = re.compile(rf"((?:\r?\n)?){_BEGIN}.*{_END}((?:\r?\n)?)", re.DOTALL)
+_CURSOR_RULE = "---\ndescription: Standing memories from sayonce\nalwaysApply: true\n---\n"
+_LINE_LIMIT = 400
+
+
+class ContextFile(Mirror):
+    name = "context_file"
+
+    @staticmethod
+    def wanted(settings: SinkSettings) -> str:
+        return os.path.expanduser(settings.context_file.strip())
+
+    def places(self, projects: Sequence[tuple[Project, Path]]) -> dict[Path, list[Memory]]:
+        """A project's file may be committed, so the user's global memories stay out of it."""
+        file, home = Path(self.destination), Path.home().resolve()
+        projects = [(project, root) for project, root in projects if not home.is_relative_to(root)]
+        if file.is_absolute():
+            holders = [(len(root.parts), p.id) for p, root in projects if file.resolve().is_relative_to(root)]
+            return {file: self._fitting(max(holders)[1] if holders else None)}
+        if ".." in file.parts:
+            raise SayonceError("sinks.context_file must lie inside a project, or be an absolute path.")
+        # A cloned repository may hold a symlink of that name to any file of the user's.
+        inside = [
+            (p, root) for p, root in projects if Path(os.path.realpath(root / file)).is_relative_to(root)
+        ]
+        return {root / file: self._fitting(project.id) for project, root in inside}
+
+    def show(self, place: Path, memories: Sequence[Memory]) -> None:
+        files.edit(place, partial(_with_block, place, memories), mode=0o644)
+
+    def _fitting(self, project_id: str | None) -> list[Memory]:
+        room, fitting = self.core.config.briefing.tokens, []
+        for memory in self.standing((project_id,)):
+            if (cost := tokens(_line(memory))) <= room:
+                room -= cost
+                fitting.append(memory)
+        return fitting
+
+
+def _with_block(path: Path, memories: Sequence[Memory], text: str, newline: str) -> str:
+    found = _BLOCK.search(text)
+    if (text.count(_BEGIN), text.count(_END)) != ((1, 1) if found else (0, 0)):
+        raise SayonceError(f"{path} must hold {_BEGIN} and then {_END}, once each. It was left unchanged.")
+    before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
+    opening = _CURSOR_RULE if path.suffix == ".mdc" else ""
+    if not memories:
+        rest = before + (newline if before and after and not before.endswith("\n") else "") + after
+        return "" if found and rest == opening else rest
+    block = newline.join([_BEGIN, "<sayonce>", *_listing(memories), "</sayonce>", _END])
+    if found:
+        return before + found[1] + block + found[2] + after
+    before = before or opening
+    return before + (newline if before else "") + block + newline
+
+
+def _listing(memories: Sequence[Memory]) -> list[str]:
+    lines = ["", "Standing memories. sayonce rewrites this block: change them there, by their numbers."]
+    for source in dict.fromkeys(map(speaker, memories)):
+        lines += ["", f"From {source}:", *(_line(m) for m in memories if speaker(m) == source)]
+    return [*lines, ""]
+
+
+def _line(memory: Memory) -> str:
+    text = one_line(defuse(memory.full_text), _LINE_LIMIT).replace("<!--", "‹!--")
+    # Claude Code and Gemini CLI would read "@path" as an order to include that file.
+    text = re.sub(r"(?<!\S)(@[^\s`]+)", r"`\1`", text)
+    return f"- #{memory.id} {memory.kind}: {text}"

@@ -1,0 +1,104 @@
+"""Feed one sink from the store's outbox. The cursor moves only after the sink has taken the changes."""
+
+import threading
+
+from sayonce.errors import SayonceError
+from sayonce.memory.core import Core
+from sayonce.model import Json, digest
+from sayonce.sinks.base import Sink
+
+_FIRST_WAIT = 1.0
+
+
+class Feed:
+    def __init__(self, core: Core, kind: type[Sink]) -> None:
+        self._core = core
+        self._kind = kind
+        self._key = f"sinks:{kind.name}"
+        self._lock = threading.Lock()
+        self._sink: Sink | None = None
+        self._settings = core.config.sinks
+        self._wait = 0.0
+        self._retry_at = 0.0
+
+    def step(self) -> bool:
+        """Deliver one batch, and return whether more is waiting."""
+        with self._lock:
+            if self._settings != (settings := self._core.config.sinks):
+                self._settings, self._wait, self._retry_at = settings, 0.0, 0.0  # It may be the cure.
+            # While the settings cannot be read, "off" may only be their default.
+            if self.retry_in or ("config" in self._core.troubles and not self._sink):
+                return False
+            try:
+                more = self._deliver()
+            except (SayonceError, OSError) as error:
+                self._back_off(error)
+                return False
+            self._wait = 0.0
+            self._core.troubles.pop(self._key, None)
+            return more
+
+    @property
+    def retry_in(self) -> float:
+        """Seconds until the next attempt; 0 if it is due, or if the clock was set back."""
+        left = self._retry_at - self._core.now()
+        return left if 0 < left <= self._wait + 1 else 0.0
+
+    @property
+    def is_failing(self) -> bool:
+        return bool(self._wait)
+
+    def waiting(self) -> int:
+        wanted = self._kind.wanted(self._core.config.sinks)
+        return self._core.store.memories.count_changes(self._cursor(wanted)) if wanted else 0
+
+    def status(self) -> Json | None:
+        if not self._kind.wanted(self._core.config.sinks):
+            return None
+        return {"waiting": self.waiting(), "error": self._core.troubles.get(self._key)}
+
+    def close(self) -> None:
+        if self._sink:
+            self._sink.close()
+            self._sink = None
+
+    def _deliver(self) -> bool:
+        store = self._core.store
+        if (sink := self._current()) is None:
+            return False
+        if sink.needs_everything():
+            store.state.delete(self._cursor_key(sink.destination))
+        changes = store.memories.changes(self._cursor(sink.destination), sink.batch)
+        sink.apply(changes)
+        if changes:
+            store.state.set(self._cursor_key(sink.destination), changes[-1].seq)
+        return len(changes) == sink.batch
+
+    def _current(self) -> Sink | None:
+        state, wanted = self._core.store.state, self._kind.wanted(self._settings)
+        if (earlier := state.get(self._key, "")) != wanted:
+            self.close()
+            if earlier:
+                self._kind(self._core, earlier).withdraw()
+            state.set(self._key, wanted)
+        if wanted and not self._sink:
+            self._sink = self._kind(self._core, wanted)
+        return self._sink
+
+    def _cursor(self, destination: str) -> int:
+        return int(self._core.store.state.get(self._cursor_key(destination), 0))
+
+    def _cursor_key(self, destination: str) -> str:
+        """One for each destination, so that going back to an earlier one catches it up."""
+        return f"{self._key}:cursor:{digest(destination)}"
+
+    def _back_off(self, error: Exception) -> None:
+        if isinstance(error, OSError):
+            cause = (
+                f"{error.filename} cannot be written ({error.strerror}). Check its permissions and the disk."
+            )
+        else:
+            cause = str(error)
+        self._core.troubles[self._key] = f"The {self._kind.name} sink is behind. {cause}"
+        self._wait = min(self._kind.longest_wait, 2 * self._wait or _FIRST_WAIT)
+        self._retry_at = self._core.now() + self._wait
