@@ -8,6 +8,7 @@ TOKEN = "token"
 SOCKET = "daemon.sock"
 LINE_PORT = "daemon.port"  # Takes the socket's place where there can be none.
 LOCK = "daemon.lock"
+STARTING = "daemon.starting"  # Touched at each start, so that twenty hooks start one process.
 TROUBLE = "trouble"  # Why the daemon could not start or store, in one line.
 SPOOL = "spool"
 UNREADABLE = "unreadable"  # Inside the spool.
@@ -15,6 +16,7 @@ LOGS = "logs"
 BACKUPS = "backups"
 CACHE = "cache"
 LAUNCHERS = "bin"
+CODE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))  # The folder that holds the package.
 
 
 def home() -> str:
@@ -33,3 +35,28 @@ def private_folder(*parts: str) -> str:
 
 def disabled() -> bool:
     return os.environ.get("SAYONCE_DISABLED", "") not in ("", "0")
+
+
+def token(home: str) -> str:
+    with open(os.path.join(home, TOKEN), encoding="utf-8", errors="replace") as file:
+        return file.read().strip()
+
+
+def trouble(home: str) -> str:
+    try:
+        with open(os.path.join(home, TROUBLE), encoding="utf-8", errors="replace") as file:
+            return file.read(600).strip()
+    except OSError:
+        return ""
+
+
+def current_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # It was deleted.
+        return os.environ.get("PWD", "")
+
+
+def owner_only(path: str, flags: int) -> int:
+    """An `opener` for `open`."""
+    return os.open(path, flags, 0o600)

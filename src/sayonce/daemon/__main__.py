@@ -1,0 +1,10 @@
+"""`python -m sayonce.daemon HOME [--wait-for-lock]`"""
+
+import os
+import sys
+from pathlib import Path
+
+from sayonce.daemon.main import run
+
+code = run(Path(sys.argv[1]), wait_for_lock="--wait-for-lock" in sys.argv[2:])
+os._exit(code)  # A thread that is still downloading a model must not keep the process alive.

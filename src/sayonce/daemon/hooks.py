@@ -1,0 +1,105 @@
+"""Store what a hook sent, then answer it. Spooled events come through here too."""
+
+from __future__ import annotations
+
+import logging
+import os
+import threading
+import time
+
+from sayonce import agents
+from sayonce.daemon import trouble
+from sayonce.edge import fallback, line, spool
+from sayonce.errors import UnavailableError
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.memory.deliver import Responder
+from sayonce.model import Event, HookCall, Json, Moment
+
+logger = logging.getLogger(__name__)
+_OPENINGS = (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION)
+
+
+class Hooks:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._responder = Responder(core)
+        self._replaying = threading.Lock()
+
+    def answer(self, fields: line.Fields, raw: bytes) -> bytes:
+        """What the hook prints. Raises if the event was not stored, so that the hook spools it."""
+        with self._core.pace.foreground():
+            if (payload := fallback.parse(raw)) is None:
+                return b""
+            if "sayonce_probe" in payload:
+                return self._probe(str(payload["sayonce_probe"]))
+            payload = _completed(payload, fields)
+            call = agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"]))
+            if call is None:
+                return b""
+            if call.moment in _OPENINGS:  # The briefing should know what was said while we were away.
+                self.replay(seconds=0.15)
+            events = self._store(call)
+            try:
+                answer = self._responder.respond(call, events)
+                return agents.render_answer(fields["agent"], payload, answer).encode()
+            except Exception:
+                logger.exception("No answer at %s", call.moment)
+                return b""
+
+    def replay(self, seconds: float) -> bool:
+        """Store spooled events for about this long. Returns whether more are waiting."""
+        deadline = time.monotonic() + seconds
+        if not self._replaying.acquire(timeout=seconds):
+            return True
+        try:
+            for path in spool.waiting(str(self._core.home)):
+                if time.monotonic() > deadline:
+                    return True
+                self._replay(path)
+            return False
+        finally:
+            self._replaying.release()
+
+    def _replay(self, path: str) -> None:
+        try:
+            fields, payload = spool.read(path)
+            payload = _completed(payload, fields)
+            if call := agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"])):
+                self._store(call)
+        except UnavailableError:
+            raise
+        except Exception as error:  # One bad file must not hold up the rest.
+            logger.warning("Set aside %s: %s", path, type(error).__name__)
+            spool.set_aside(str(self._core.home), path)
+        else:
+            os.unlink(path)
+
+    def _store(self, call: HookCall) -> list[Event]:
+        core = self._core
+        try:
+            stored = [new for event in call.events if (new := ingest.record(core, event))]
+        except UnavailableError as error:
+            core.troubles["store"] = str(error)
+            trouble.note(core.home, error)
+            raise
+        if stored and core.troubles.pop("store", None):
+            trouble.clear(core.home)
+        return stored
+
+    def _probe(self, nonce: str) -> bytes:
+        """For `doctor`: prove the way from the agent's settings to a commit, and keep nothing."""
+        self._core.store.state.set("probe", nonce)
+        stored = str(self._core.store.state.get("probe"))
+        self._core.store.state.delete("probe")
+        return stored.encode()
+
+
+def _completed(payload: Json, fields: line.Fields) -> Json:
+    """Add what only the hook's own process could know."""
+    added: Json = {"sayonce_env": fields.get("env", "").split()}
+    if fields["agent"] == "claude-code" and fields.get("entrypoint", "").startswith("sdk"):
+        added["headless"] = True
+    if not payload.get("cwd") and not payload.get("workspace_roots"):
+        added["cwd"] = fields.get("cwd", "")
+    return payload | added

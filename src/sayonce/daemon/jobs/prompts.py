@@ -1,0 +1,38 @@
+"""Hear the prompts that no hook waited for: spooled ones, and those read from transcripts."""
+
+from sayonce.daemon.jobs import Job
+from sayonce.memory.core import Core
+from sayonce.memory.hear import hear
+from sayonce.model import EventKind
+
+_BATCH = 100
+
+
+class Prompts(Job):
+    name = "prompts"
+    on_news = True
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._heard_without_model: set[int] = set()
+
+    def step(self) -> bool:
+        core = self._core
+        waiting = core.store.events.waiting([EventKind.PROMPT], _BATCH)
+        self.interval = 1.0 if waiting else 60.0
+        if core.index.loading:  # They stay waiting, to be heard again by the model.
+            waiting = [e for e in waiting if not e.past and e.id not in self._heard_without_model]
+            self._heard_without_model.update(event.id for event in waiting)
+        for event in waiting:
+            if core.pace.stopping:
+                break
+            core.pace.give_way()
+            hear(core, event)
+        return len(waiting) == _BATCH
+
+    def pending(self) -> int:
+        return self._core.store.events.count_waiting([EventKind.PROMPT])
+
+
+def jobs(core: Core) -> list[Job]:
+    return [Prompts(core)]

@@ -1,0 +1,96 @@
+"""The daemon's end of the private line."""
+
+from __future__ import annotations
+
+import contextlib
+import hmac
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from sayonce.edge import line, paths
+from sayonce.edge.files import write_atomically
+
+logger = logging.getLogger(__name__)
+Message = tuple[line.Fields, bytes]
+_MAX_CONNECTIONS = 64  # Further ones wait in the backlog, and a hook that waits too long spools.
+_PATIENCE = 5.0
+
+
+class Listener:
+    def __init__(self, home: Path, token: str, answer: Callable[[line.Fields, bytes], Message]) -> None:
+        self._home, self._token, self._answer = home, token, answer
+        self._places = threading.Semaphore(_MAX_CONNECTIONS)
+        self._port = 0
+        self._closed = False
+        self._withdraw()  # We hold the lock, so these are a dead daemon's.
+        self._socket = self._unix_socket() or self._loopback_socket()
+        threading.Thread(target=self._accept, name="line", daemon=True).start()
+
+    def close(self) -> None:
+        """Take no more requests, and give those under way a moment to finish."""
+        self._closed = True
+        self._withdraw()
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+        deadline = time.monotonic() + 2.0
+        for _ in range(_MAX_CONNECTIONS):
+            self._places.acquire(timeout=max(0.0, deadline - time.monotonic()))
+
+    def _withdraw(self) -> None:
+        for name in (paths.SOCKET, paths.LINE_PORT):
+            with contextlib.suppress(OSError):
+                (self._home / name).unlink()
+
+    def _unix_socket(self) -> socket.socket | None:
+        if not hasattr(socket, "AF_UNIX"):
+            return None
+        server = socket.socket(socket.AF_UNIX)
+        try:
+            server.bind(str(self._home / paths.SOCKET))
+        except OSError:  # The path is too long, or this file system has no sockets.
+            server.close()
+            return None
+        server.listen(256)
+        return server
+
+    def _loopback_socket(self) -> socket.socket:
+        server = socket.create_server(("127.0.0.1", 0), backlog=256)
+        self._port = server.getsockname()[1]
+        write_atomically(self._home / paths.LINE_PORT, b"%d" % self._port)
+        return server
+
+    def _accept(self) -> None:
+        while not self._closed:
+            try:
+                connection, _ = self._socket.accept()
+            except OSError:
+                time.sleep(0.05)  # Closed, or out of descriptors for now.
+                continue
+            self._places.acquire()
+            threading.Thread(target=self._serve, args=[connection], name="request", daemon=True).start()
+
+    def _serve(self, connection: socket.socket) -> None:
+        try:
+            with connection:
+                deadline = time.monotonic() + _PATIENCE
+                if not self._port or self._knows_token(connection, deadline):
+                    fields, body = self._answer(*line.receive(connection, deadline))
+                    line.send(connection, fields, body, time.monotonic() + _PATIENCE)
+        except OSError:
+            pass  # The hook gave up waiting, and has spooled its event.
+        except Exception:
+            logger.exception("A request on the line failed")
+        finally:
+            self._places.release()
+
+    def _knows_token(self, connection: socket.socket, deadline: float) -> bool:
+        theirs, ours = line.read(connection, line.NONCE_BYTES, deadline), os.urandom(line.NONCE_BYTES)
+        connection.sendall(line.proof(self._token, b"daemon", theirs, self._port) + ours)
+        expected = line.proof(self._token, b"client", ours, self._port)
+        return hmac.compare_digest(line.read(connection, line.PROOF_BYTES, deadline), expected)

@@ -1,0 +1,41 @@
+"""One daemon for each home. The system drops the lock when its process ends, however that happens.
+
+Not filelock: importing it takes a fifth of the second in which a cold start must answer.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sayonce.edge import paths
+
+
+@contextmanager
+def held(home: Path, timeout: float) -> Iterator[bool]:
+    """Gives False if another process kept the lock for that long."""
+    deadline = time.monotonic() + timeout
+    descriptor = os.open(home / paths.LOCK, os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        while not (ours := _take(descriptor)) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        yield ours
+    finally:
+        os.close(descriptor)
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

@@ -1,0 +1,86 @@
+"""The daemon's life: take the lock, answer hooks at once, load the heavy parts, and end cleanly."""
+
+from __future__ import annotations
+
+import contextlib
+import logging
+import os
+import secrets
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from sayonce.daemon import lock, log, trouble
+from sayonce.daemon.hooks import Hooks
+from sayonce.daemon.listener import Listener
+from sayonce.daemon.service import Service
+from sayonce.edge import VERSION, launchers, paths
+from sayonce.edge.files import write_atomically
+from sayonce.errors import SayonceError
+from sayonce.memory.core import Core
+
+logger = logging.getLogger(__name__)
+_HEAD_START = 0.15  # Seconds in which the hook that started us has the interpreter to itself.
+
+
+def run(home: Path, *, wait_for_lock: bool = False, echo: bool = False) -> int:
+    """Returns the exit code, which is 0 also if another daemon has this home."""
+    os.umask(0o077)
+    try:
+        paths.private_folder(str(home))
+        with lock.held(home, timeout=60 if wait_for_lock else 0) as ours:
+            if ours:
+                log.start(home, echo=echo)
+                _serve(home)
+    except Exception as error:
+        logger.exception("The daemon failed")
+        trouble.note(home, error)
+        return 1
+    return 0
+
+
+def _serve(home: Path) -> None:
+    _prepare_process(home)
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    with contextlib.ExitStack() as parts:
+        core = parts.enter_context(contextlib.closing(Core(home)))
+        token = _token(home)
+        trouble.clear(home)
+        service = Service(core, Hooks(core), stopping)
+        parts.callback(service.close)
+        parts.enter_context(contextlib.closing(Listener(home, token, service.answer)))
+        parts.callback(stopping.set)
+        logger.info("sayonce %s started, pid %d", VERSION, os.getpid())
+        with contextlib.suppress(OSError):  # On a full disk, the old ones still serve.
+            (home / paths.STARTING).unlink(missing_ok=True)
+            launchers.write(str(home))
+        service.wanted.wait(_HEAD_START)
+        service.start(token)
+        # Windows delivers no signal during an endless wait.
+        while not stopping.wait(1.0 if os.name == "nt" else None):
+            pass
+        logger.info("Stopping")
+
+
+def _prepare_process(home: Path) -> None:
+    # A hook's thread waits this long for the interpreter after each call into SQLite.
+    sys.setswitchinterval(0.0005)
+    os.environ["SQLITE_TMPDIR"] = str(home)  # VACUUM copies every memory into a temporary file.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+
+
+def _token(home: Path) -> str:
+    with contextlib.suppress(FileNotFoundError):
+        if token := paths.token(str(home)):
+            return token
+    token = secrets.token_urlsafe(32)
+    try:
+        write_atomically(home / paths.TOKEN, f"{token}\n".encode())
+    except OSError as error:
+        raise SayonceError(f"{home} cannot be written ({error.strerror}). Free some disk space.") from error
+    return token

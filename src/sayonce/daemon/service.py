@@ -1,0 +1,135 @@
+"""The running daemon: what it answers on its line, and what it tells the API about itself."""
+
+from __future__ import annotations
+
+import json
+import logging
+import os
+import threading
+from typing import TYPE_CHECKING
+
+from sayonce.daemon import trouble
+from sayonce.daemon.hooks import Hooks
+from sayonce.daemon.jobs import Job
+from sayonce.daemon.listener import Message
+from sayonce.edge import VERSION, line, spawn, spool, version_order
+from sayonce.errors import SayonceError
+from sayonce.memory.core import Core
+from sayonce.model import Filter, Json
+
+if TYPE_CHECKING:
+    from sayonce.daemon.server import Server
+    from sayonce.daemon.workers import Workers
+
+logger = logging.getLogger(__name__)
+_HANDOVER = "handover"
+_HANDOVER_RETRY = 3_600.0  # Seconds. A newer version that cannot start must not cause a restart loop.
+
+
+class Service:
+    def __init__(self, core: Core, hooks: Hooks, stopping: threading.Event) -> None:
+        self.core = core
+        self.stopping = stopping
+        self.wanted = threading.Event()  # Someone is waiting for the HTTP server.
+        self._hooks = hooks
+        self._ready = threading.Event()
+        self._handing_over = threading.Lock()
+        self._server: Server | None = None
+        self._workers: Workers | None = None
+        self._started_at = core.now()
+
+    def start(self, token: str) -> None:
+        """Load the heavy parts. Hooks are being answered meanwhile."""
+        from sayonce.daemon.workers import Workers
+
+        try:
+            self._workers = Workers(self.core, self.stopping, [_Replay(self.core, self._hooks)])
+            from sayonce.daemon.server import Server
+
+            self._server = Server(self, token)
+        finally:
+            self._ready.set()
+
+    def close(self) -> None:
+        self.core.pace.stop()
+        for part in (self._server, self._workers):
+            if part:
+                part.close()
+
+    def answer(self, fields: line.Fields, body: bytes) -> Message:
+        try:
+            match fields.get("verb"):
+                case "hook":
+                    reply = self._hooks.answer(fields, body)
+                    self._yield_to_newer(fields)
+                case "hello":
+                    self._yield_to_newer(fields)
+                    reply = json.dumps(self._hello()).encode()
+                case "stop":
+                    self.stopping.set()
+                    reply = b"%d" % os.getpid()
+                case _:
+                    raise SayonceError("This daemon does not know that request. Run `sayonce stop`.")
+        except Exception as error:
+            if not isinstance(error, SayonceError):
+                logger.exception("Could not serve %s", fields.get("verb"))
+            return {"error": trouble.explained(self.core.home, error)}, b""
+        return {}, reply
+
+    def status(self) -> Json:
+        core = self.core
+        backlog = self._workers.pending() if self._workers else {}
+        return {
+            "running": True,
+            "pid": os.getpid(),
+            "url": self._server.url if self._server else None,
+            "version": VERSION,
+            "home": str(core.home),
+            "uptime": round(core.now() - self._started_at),
+            "embedder": core.index.embedder_name,
+            "events": core.store.events.count(),
+            "memories": core.store.memories.count(Filter()),
+            "pending": sum(backlog.values()),
+            "backlog": backlog,
+            "paused": core.store.projects.paused_since(None) is not None,
+            "troubles": core.problems(),
+            **(self._workers.status() if self._workers else {}),
+        }
+
+    def settle(self, seconds: float) -> bool:
+        return self._workers is not None and self._workers.settle(seconds)
+
+    def _hello(self) -> Json:
+        self.wanted.set()
+        self._ready.wait()
+        leaving = self._handing_over.locked() and self.stopping.is_set()
+        if self._server is None or (self.stopping.is_set() and not leaving):
+            raise SayonceError("The daemon is stopping.")
+        return {"pid": os.getpid(), "version": VERSION, "url": self._server.url, "leaving": leaving}
+
+    def _yield_to_newer(self, sender: line.Fields) -> None:
+        version, state = sender.get("version", ""), self.core.store.state
+        if version_order(version) <= version_order(VERSION):
+            return
+        tried, when = state.get(_HANDOVER, ["", 0.0])
+        if tried == version and self.core.now() - when < _HANDOVER_RETRY:
+            return
+        if self._handing_over.acquire(blocking=False):
+            logger.info("Handing over to sayonce %s", version)
+            state.set(_HANDOVER, [version, self.core.now()])
+            spawn.start(str(self.core.home), sender["python"], sender["code"], wait_for_lock=True)
+            self.stopping.set()
+
+
+class _Replay(Job):
+    name = "spool"
+    interval = 3.0
+
+    def __init__(self, core: Core, hooks: Hooks) -> None:
+        self._home, self._hooks = str(core.home), hooks
+
+    def step(self) -> bool:
+        return self._hooks.replay(seconds=0.1)
+
+    def pending(self) -> int:
+        return len(spool.waiting(self._home))

@@ -1,0 +1,63 @@
+"""What the hook does when the daemon is absent, hung or unable to store."""
+
+import contextlib
+import json
+import re
+import time
+from typing import Any
+
+from sayonce.edge import line, paths, spawn
+
+_COLD_START_SECONDS = 0.85
+_WORTH_WAITING = ("sessionstart", "userpromptsubmit", "beforeagent", "beforesubmitprompt")
+_NOTHING_TO_KEEP = ("pretooluse", "beforetool")
+_NAMES = re.compile(rb'"(hook_event_name|session_id|cwd|tool_name|tool_use_id)"\s*:\s*("[^"\\]{0,999}")')
+
+
+def cope(home: str, fields: line.Fields, raw: bytes, started: float, *, absent: bool) -> bytes:
+    if absent:
+        with contextlib.suppress(OSError):
+            spawn.start_unless_starting(home)
+    from sayonce.edge import spool  # Imported while the daemon starts.
+
+    if (payload := parse(raw)) is None:
+        return b""
+    event = str(payload.get("hook_event_name", "")).lower()
+    while absent and event in _WORTH_WAITING and (left := started + _COLD_START_SECONDS - time.monotonic()) > 0:
+        try:
+            reply, output = line.ask(home, "hook", left, raw, **fields)
+        except OSError:
+            time.sleep(0.02)
+            continue
+        if "error" not in reply:
+            return output
+        break
+    trouble = paths.trouble(home)
+    if event not in _NOTHING_TO_KEEP and "sayonce_probe" not in payload:
+        try:
+            spool.put(home, fields, payload)
+        except OSError as error:
+            trouble = f"{home} cannot be written ({error.strerror}). Free some disk space, or check its permissions."
+    return _warning(payload, trouble) if trouble else b""
+
+
+def parse(raw: bytes) -> dict[str, Any] | None:
+    """The payload, or None if it is none. Of one too large or too deep to parse, that it happened."""
+    try:
+        if len(raw) <= line.MAX_BODY:
+            payload = json.loads(raw.decode("utf-8-sig", "replace"), strict=False)
+            return payload if isinstance(payload, dict) else None
+    except ValueError:
+        return None
+    except RecursionError:
+        pass
+    names = {key.decode(): value[1:-1].decode(errors="replace") for key, value in _NAMES.findall(raw[:65_536])[::-1]}
+    return names | {"tool_response": {"stdout": "[… too large to keep …]"}}
+
+
+def _warning(payload: dict[str, Any], trouble: str) -> bytes:
+    if payload.get("hook_event_name") != "SessionStart":
+        return b""
+    words = "sayonce is not capturing: " + " ".join(trouble.replace("<", "‹").split())
+    context = {"hookEventName": "SessionStart", "additionalContext": f"<sayonce>\n{words}\n</sayonce>"}
+    return json.dumps({"hookSpecificOutput": context, "systemMessage": words}).encode()

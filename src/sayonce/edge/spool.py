@@ -1,0 +1,63 @@
+"""Keep hook events on disk, redacted, while the daemon cannot take them.
+
+The daemon removes a file only after storing its event, and knows an event by its id. So a crash can
+cause a second replay, but neither a loss nor a double.
+"""
+
+import json
+import os
+import re
+import time
+from typing import Any
+
+from sayonce.edge import paths
+from sayonce.edge.files import decode, write_atomically
+from sayonce.edge.trim import TEXT_LIMIT, clean_json
+
+
+def put(home: str, fields: dict[str, str], payload: dict[str, Any]) -> None:
+    entry = {"fields": fields, "payload": clean_json(payload, TEXT_LIMIT, _users_patterns(home))}
+    name = f"{time.time_ns():020}-{fields['id']}.json"
+    write_atomically(os.path.join(paths.private_folder(home, paths.SPOOL), name), json.dumps(entry).encode())
+
+
+def waiting(home: str) -> list[str]:
+    """Oldest first."""
+    folder = os.path.join(home, paths.SPOOL)
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder)) if name.endswith(".json")]
+    except OSError:
+        return []
+
+
+def read(path: str) -> tuple[dict[str, str], dict[str, Any]]:
+    """Raises ValueError for a damaged file."""
+    with open(path, "rb") as file:
+        match json.load(file):
+            case {"fields": {"id": str(), "agent": str(), "time": str()} as fields, "payload": dict(payload)}:
+                return dict(fields), payload
+    raise ValueError("not a spooled event")
+
+
+def set_aside(home: str, path: str) -> None:
+    folder = paths.private_folder(home, paths.SPOOL, paths.UNREADABLE)
+    os.replace(path, os.path.join(folder, os.path.basename(path)))
+
+
+def _users_patterns(home: str) -> list[str]:
+    try:
+        with open(os.path.join(home, paths.CONFIG), "rb") as file:
+            import tomllib
+
+            listed = tomllib.loads(decode(file.read()))["privacy"]["patterns"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    return [pattern for pattern in listed if _compiles(pattern)] if isinstance(listed, list) else []
+
+
+def _compiles(pattern: Any) -> bool:
+    try:
+        re.compile(pattern)
+    except (re.error, TypeError):
+        return False
+    return True

@@ -1,0 +1,67 @@
+"""Find the daemon's HTTP server by asking on its private line, and start the daemon if need be."""
+
+import json
+import os
+import time
+from typing import Any
+
+from sayonce.edge import VERSION, line, paths, spawn, version_order
+
+_START_SECONDS = 120.0  # A migration of a large store counts too.
+AGENT_HEADER = "Sayonce-Agent"
+FOLDER_HEADER = "Sayonce-Folder"
+SESSION_HEADER = "Sayonce-Session"
+
+
+class StartError(OSError):
+    """Its message is for the user."""
+
+
+def running(home: str, timeout: float = _START_SECONDS) -> dict[str, Any] | None:
+    """The `pid`, `version` and `url` of the daemon, or None if none is running."""
+    try:
+        reply, body = line.ask(home, "hello", timeout)
+    except TimeoutError:
+        raise StartError(f"The daemon does not answer. End it, and see {log_of(home)}.") from None
+    except OSError:
+        return None
+    return None if "error" in reply else dict(json.loads(body))
+
+
+def started(home: str) -> dict[str, Any]:
+    deadline = time.monotonic() + _START_SECONDS
+    process, lost_lock = None, 0
+    while time.monotonic() < deadline:
+        daemon = running(home)
+        if daemon and not (daemon["leaving"] and version_order(daemon["version"]) < version_order(VERSION)):
+            return daemon
+        if process and process.poll():
+            raise StartError(paths.trouble(home) or f"The daemon could not start. See {log_of(home)}.")
+        if not daemon and (process is None or process.poll() == 0):  # 0: another one holds the lock.
+            time.sleep(0.2 * min(lost_lock, 5))
+            lost_lock += 1
+            try:
+                process = spawn.start(home)
+            except OSError as error:
+                raise StartError(f"{home} cannot be used ({error.strerror}). Check SAYONCE_HOME.") from error
+        time.sleep(0.03)
+    raise StartError(f"The daemon did not start in time. See {log_of(home)}.")
+
+
+def log_of(home: str) -> str:
+    return os.path.join(home, paths.LOGS, "daemon.log")
+
+
+def calling_agent() -> str | None:
+    """The agent in whose shell this process runs, if any."""
+    telltales = {
+        "CLAUDECODE": "claude-code",
+        "CODEX_THREAD_ID": "codex",
+        "CODEX_SANDBOX": "codex",
+        "CODEX_SANDBOX_NETWORK_DISABLED": "codex",
+        "GEMINI_CLI": "gemini",
+        "CURSOR_AGENT": "cursor",
+        "OPENCODE": "opencode",
+        "OPENCLAW_SHELL": "openclaw",
+    }
+    return next((agent for name, agent in telltales.items() if os.environ.get(name)), None)
