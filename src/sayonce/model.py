@@ -253,6 +253,18 @@ class Answer:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Caller:
+    """Who asks for a change. Only the user has the user's authority."""
+
+    agent: str | None = None  # None for the user.
+    session: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        return Origin.AGENT if self.agent else Origin.USER
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Project:
     id: str
     name: str

@@ -53,6 +53,11 @@ class Core:
             self._config_stamp = stamp
         return self._config
 
+    def problems(self) -> list[str]:
+        """What is not working now, each with its cure."""
+        _ = self.config  # Reading it notices a mistake.
+        return list(dict.fromkeys(self.troubles.copy().values()))
+
     def close(self) -> None:
         self.pace.stop()
         self.store.close()

@@ -84,14 +84,18 @@ class Events:
         first = f"SELECT id FROM events WHERE NOT distilled AND {among('kind')} ORDER BY +id LIMIT ?"
         return self.select(f"id IN ({first}) ORDER BY id", [as_json(list(kinds)), limit])
 
-    def count_waiting(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM events WHERE NOT distilled"))
+    def count_waiting(self, kinds: Sequence[EventKind] = tuple(EventKind)) -> int:
+        sql = f"SELECT count(*) FROM events WHERE NOT distilled AND {among('kind')}"
+        return int(self._db.value(sql, [as_json(list(kinds))]))
 
     def mark(self, ids: Iterable[int], *, distilled: bool) -> None:
         self._db.run(f"UPDATE events SET distilled = ? WHERE {among('id')}", [distilled, as_json(list(ids))])
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM events"))
+
+    def last_id(self) -> int:
+        return int(self._db.value("SELECT max(id) FROM events") or 0)
 
     def session(self, name: str) -> Session | None:
         rows = self._db.rows("SELECT * FROM sessions WHERE name = ? ORDER BY last_at DESC", [name])

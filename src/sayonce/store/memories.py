@@ -80,6 +80,9 @@ class Memories:
         linked = f"m.id IN (SELECT memory_id FROM memory_sources WHERE {among('event_id')})"
         return self.select(linked, [as_json(list(event_ids))])
 
+    def pinned(self) -> list[Memory]:
+        return self.select("m.id IN (SELECT id FROM memories INDEXED BY memories_pinned WHERE pinned)", [])
+
     def replacing(self, uid: str) -> list[Memory]:
         return self.select("m.replaces != '[]' AND instr(m.replaces, ?)", [as_json(uid)])
 

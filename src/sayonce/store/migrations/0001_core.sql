@@ -95,6 +95,7 @@ CREATE INDEX memories_by_session ON memories (session, time) WHERE session IS NO
 CREATE INDEX memories_by_ref ON memories (ref) WHERE ref IS NOT NULL;
 CREATE INDEX memories_set_aside ON memories (status, project_id) WHERE status != 'active';
 CREATE INDEX memories_repeated ON memories (repeated_at) WHERE repeated_at IS NOT NULL;
+CREATE INDEX memories_pinned ON memories (id) WHERE pinned;
 CREATE INDEX memories_replacing ON memories (replaces) WHERE replaces != '[]';
 
 CREATE TABLE memory_sources (

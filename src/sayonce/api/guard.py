@@ -1,0 +1,55 @@
+"""Refuse whoever lacks the token, and any page of another site. Loopback alone proves nothing."""
+
+import hmac
+import re
+
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+MAX_BODY = 4 << 20
+_STREAMED = ("/api/v1/import",)  # These read their body piece by piece, under limits of their own.
+_LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?", re.IGNORECASE)
+_TOO_LARGE = f"A request holds up to {MAX_BODY >> 20} MB. Split it, or use `sayonce import`."
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._authorization = f"bearer {token}".encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+        elif refusal := self._refusal(Headers(scope=scope)):
+            status, reason = refusal
+            await JSONResponse({"error": reason}, status)(scope, receive, send)
+        else:
+            await self._app(scope, receive if scope["path"] in _STREAMED else bounded(receive), send)
+
+    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+        host = headers.get("host", "")
+        if not _LOOPBACK.fullmatch(host):
+            return 403, "This server answers only to 127.0.0.1 and localhost."
+        if headers.get("origin", f"http://{host}") != f"http://{host}":
+            return 403, "This server answers no other site's pages."
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        if not hmac.compare_digest(f"{scheme.lower()} {token.strip()}".encode(), self._authorization):
+            return 401, "Send `Authorization: Bearer TOKEN`, with the contents of the file `token` in SAYONCE_HOME."
+        return None
+
+
+def bounded(receive: Receive) -> Receive:
+    """Counts what arrives, since a chunked body states no length."""
+    size = 0
+
+    async def counting() -> Message:
+        nonlocal size
+        message = await receive()
+        size += len(message.get("body", b""))
+        if size > MAX_BODY:
+            raise HTTPException(413, _TOO_LARGE)
+        return message
+
+    return counting

@@ -1,0 +1,59 @@
+"""claude-mem's three tools with its arguments, for skills and prompts that were written against them."""
+
+from sayonce.api.mcp.asker import Asker
+from sayonce.api.mcp.tools import Tool, memory_get, memory_timeline, within
+from sayonce.memory import recall
+from sayonce.memory.filters import build_filter
+
+_KINDS = {"observations": "observation,fix,note,decision", "sessions": "session_summary", "prompts": "prompt"}
+_AGENTS = {"claude": "claude-code", "gemini-cli": "gemini"}
+
+
+def search(
+    asker: Asker,
+    query: str = "",
+    limit: int = 20,
+    platformSource: str = "",
+    type: str = "",
+    obs_type: str = "",
+    dateStart: str = "",
+    dateEnd: str = "",
+    offset: int = 0,
+    orderBy: str = "",
+) -> list[str]:
+    """Step 1: an index of matching memories, with ids. type: observations, sessions or prompts.
+    obs_type: comma-separated from bugfix, feature, refactor, discovery, change, decision.
+    orderBy: date_desc or date_asc.
+    """
+    core, agent = asker.core, _AGENTS.get(platformSource, platformSource)
+    where = build_filter(asker.scope, kinds=[_KINDS.get(type, "")], agent=agent, since=dateStart, until=dateEnd)
+    types = {name.strip() for name in (obs_type or ("" if type in _KINDS else type)).split(",")} - {""}
+    start = max(0, min(offset, 1_000))
+    wanted = start + within(limit)
+    depth = wanted * 10 if types else wanted
+    if query:
+        found = recall.search(core, query, where, depth)
+    else:
+        found = core.store.memories.find(where, depth, oldest_first=orderBy == "date_asc")
+    found = [m for m in found if not types or types & {m.kind, str(m.details.get("type")), *m.tags}][start:wanted]
+    if orderBy in ("date_asc", "date_desc"):
+        found.sort(key=lambda memory: memory.time, reverse=orderBy == "date_desc")
+    return [f"Found {len(found)} result(s).", *asker.index(found)]
+
+
+def timeline(
+    asker: Asker, anchor: int | None = None, query: str = "", depth_before: int = 10, depth_after: int = 10
+) -> list[str]:
+    """Step 2: what happened around a memory, given by its id as anchor, or by a query."""
+    return memory_timeline(asker, anchor, query, depth_before, depth_after)
+
+
+def get_observations(asker: Asker, ids: list[int], orderBy: str = "", limit: int = 100) -> list[str]:
+    """Step 3: the full details of the memories with these ids."""
+    if orderBy in ("date_asc", "date_desc"):
+        found = asker.core.store.memories.get_many(ids)
+        ids = [m.id for m in sorted(found, key=lambda m: m.time, reverse=orderBy == "date_desc")] or ids
+    return memory_get(asker, ids[: within(limit)])
+
+
+TOOLS: tuple[Tool, ...] = (search, timeline, get_observations)

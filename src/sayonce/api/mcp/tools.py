@@ -1,0 +1,166 @@
+"""The ten tools. Their docstrings are what a model reads in every conversation, so each word costs."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from sayonce.api.mcp.asker import MAX_RESULTS, Asker
+from sayonce.errors import SayonceError
+from sayonce.memory import browse, graph, manage, recall, revise
+from sayonce.memory.deliver import brief
+from sayonce.memory.filters import build_filter, choice
+from sayonce.memory.ingest import Outcome, Stored
+from sayonce.memory.save import save
+from sayonce.model import Filter, Kind, Memory, Status
+
+Tool = Callable[..., list[str]]
+INSTRUCTIONS = (
+    "sayonce remembers earlier conversations, the user's rules and decisions, and commits. It captures "
+    "them by itself. Search it before you ask the user to repeat something or redo an investigation: "
+    "memory_search, then memory_get with the few ids that matter."
+)
+_NOTHING = "Nothing matches. Try other words, or fewer filters."
+
+
+def memory_search(
+    asker: Asker, query: str, limit: int = 10, kind: str = "", file: str = "", since: str = "", as_of: str = ""
+) -> list[str]:
+    """Search earlier work, rules, decisions, fixes and commits, in plain words. Gives one line a hit; fetch
+    the ones that matter with memory_get. kind: comma-separated from rule, feedback, decision, fix,
+    observation, commit, prompt, session_summary, note. since and as_of are dates.
+    """
+    where = build_filter(asker.scope, kinds=[kind], file=file, since=since, as_of=as_of)
+    return asker.index(recall.search(asker.core, query, where, within(limit))) or [_NOTHING]
+
+
+def memory_timeline(
+    asker: Asker, id: int | None = None, query: str = "", before: int = 5, after: int = 5
+) -> list[str]:
+    """What happened before and after a memory, given by id or as the best match of a query."""
+    anchor = browse.anchor(asker.core, Filter(projects=asker.scope), id, query)
+    if anchor is None or anchor.status is Status.QUARANTINED:
+        return [_NOTHING]
+    return asker.index(browse.timeline(asker.core, anchor, within(before, 0), within(after, 0)), anchor)
+
+
+def memory_get(asker: Asker, ids: list[int], raw: bool = False) -> list[str]:
+    """The full text, sources and history of memories. raw adds the captured tool output."""
+    wanted = list(dict.fromkeys(ids))[:MAX_RESULTS]
+    found = asker.core.store.memories.get_many(wanted)
+    missing = [f"#{one}" for one in wanted if one not in {memory.id for memory in found}]
+    if not found:
+        raise SayonceError(f"There is no memory {', '.join(missing) or 'named'}. memory_search gives the ids.")
+    return asker.whole(found, raw=raw) + ([f"Not found: {', '.join(missing)}."] if missing else [])
+
+
+def memory_save(
+    asker: Asker,
+    content: str,
+    title: str = "",
+    memory_type: str = "note",
+    tags: str | list[str] = "",
+    replaces: int | None = None,
+    tried: str = "",
+    wrong_because: str = "",
+) -> list[str]:
+    """Save what the code cannot tell a later conversation: a reason, a dead end, a decision. The user's own
+    rules are caught without this. memory_type: note, decision, rule, feedback or security. For a
+    correction, give tried and wrong_because, and the fix as content. replaces: the id of a memory that this
+    outdates.
+    """
+    details = {"tried": tried, "wrong_because": wrong_because, "fix": content} if tried or wrong_because else {}
+    kind = choice(Kind, memory_type or "note")
+    draft = Memory(
+        text=" ".join(filter(None, [content, wrong_because and f"(What was tried was wrong: {wrong_because})"])),
+        title=title,
+        tags=tuple(tags.split(",") if isinstance(tags, str) else tags),
+        details={name: text for name, text in details.items() if text},
+    )
+    kind = Kind.FEEDBACK if details and kind is Kind.NOTE else kind
+    olds = [] if replaces is None else [replaces]
+    return [_told(save(asker.core, asker.caller, asker.one_project(), draft, kind, olds), "Saved as")]
+
+
+def memory_revise(
+    asker: Asker,
+    id: int,
+    action: Literal["confirm", "reword", "reject", "retire", "keep"],
+    text: str = "",
+    reason: str = "",
+) -> list[str]:
+    """Rule on a memory or settle its review. confirm: it should last. reword: give better text. reject: it
+    never held. retire: it no longer holds. keep: leave as is. A change to the user's own memory waits for
+    their approval.
+    """
+    stored = revise.revise(asker.core, asker.caller, id, revise.Ruling(action), text, reason)
+    return [_told(stored, "Done:")]
+
+
+def memory_recent(asker: Asker, limit: int = 10) -> list[str]:
+    """The latest memories."""
+    latest = asker.core.store.memories.find(Filter(projects=asker.scope), within(limit))
+    return asker.index(latest) or ["There is no memory yet."]
+
+
+def memory_similar(asker: Asker, query: str, limit: int = 5) -> list[str]:
+    """Memories close in meaning to a text."""
+    return asker.index(recall.similar(asker.core, query, Filter(projects=asker.scope), within(limit))) or [_NOTHING]
+
+
+def memory_context(asker: Asker, topic: str = "") -> list[str]:
+    """The project's briefing: standing rules, decisions and where work stopped. Call it first if no
+    <sayonce> block opened this conversation.
+    """
+    text = brief(asker.core, asker.one_project(), topic=topic, overview=True).text
+    return text.splitlines()[1:-1] or ["There is nothing to tell yet."]
+
+
+def memory_graph(asker: Asker, entity: str = "", list_all: bool = False) -> list[str]:
+    """What is known about a technology, module or file, and what it relates to. list_all names the main
+    ones.
+    """
+    where = Filter(projects=asker.scope)
+    if entity and not list_all:
+        return [graph.describe(graph.neighbourhood(asker.core, entity, where))]
+    rows = graph.entities(asker.core, where, 40)
+    return [f"{row['name']} ({row['type']}, {row['mentions']})" for row in rows] or ["There is no entity yet."]
+
+
+def memory_status(asker: Asker) -> list[str]:
+    """Counts of memories, open reviews, and any trouble."""
+    core, where = asker.core, Filter(projects=asker.scope)
+    kinds = core.store.memories.counts_by_kind(where)
+    counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items()) or "no memory yet"
+    questions = browse.questions(core, where)
+    lines = [f"{asker.project.name if asker.project else 'All projects'}: {counts}."]
+    if asker.project is None:
+        lines.append(f"Projects: {', '.join(row['name'] for row in manage.listing(core)[:30])}.")
+    if questions:
+        lines.append(f"For review: {', '.join(f'#{one.memory.id} {one.kind}' for one in questions[:20])}.")
+    if core.store.projects.paused_since(None) is not None:
+        lines.append("Capture is paused.")
+    return [*lines, f"Embedder: {core.index.embedder_name}.", *core.problems()]
+
+
+def within(number: int, least: int = 1) -> int:
+    return max(least, min(number, MAX_RESULTS))
+
+
+def _told(stored: Stored, done: str) -> str:
+    memory = stored.memory
+    if stored.outcome is Outcome.PROPOSED:
+        return f"Proposed (#{memory.id}). It would change the user's own memory, so it waits for `sayonce review`."
+    if stored.outcome is Outcome.FORGOTTEN:
+        return "Not saved: the user had this forgotten."
+    if stored.outcome in (Outcome.UNCHANGED, Outcome.REPEATED):
+        return f"Already known as #{memory.id}."
+    if memory.status is Status.QUARANTINED:
+        return f"#{memory.id} is quarantined until the user reviews it: {memory.details.get('suspicion')}."
+    replaced = "".join(f", in place of #{old.id}" for old in stored.replaced)
+    return f"{done} #{memory.id} ({memory.kind}, {memory.status}){replaced}."
+
+
+WRITING: tuple[Tool, ...] = (memory_save, memory_revise)
+TOOLS: tuple[Tool, ...] = (
+    *(memory_search, memory_timeline, memory_get, *WRITING),
+    *(memory_recent, memory_similar, memory_context, memory_graph, memory_status),
+)

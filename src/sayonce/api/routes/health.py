@@ -1,0 +1,27 @@
+"""How the daemon is doing."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from sayonce.api.scope import TheCore, TheDaemon
+from sayonce.memory.diagnosis import diagnose
+from sayonce.model import Json
+
+router = APIRouter(tags=["health"])
+
+
+@router.get("/status")
+def status(
+    daemon: TheDaemon,
+    wait: Annotated[float, Query(ge=0, le=60, description="Seconds to wait for pending work.")] = 0,
+) -> Json:
+    """With `wait`, `settled` tells whether all that can be done is done."""
+    settled = {"settled": daemon.settle(wait)} if wait else {}
+    return daemon.status() | settled
+
+
+@router.get("/diagnosis")
+def diagnosis(core: TheCore) -> Json:
+    """Checks that take longer than `status` may: the whole database is read, and a sentence embedded."""
+    return {"checks": diagnose(core)}

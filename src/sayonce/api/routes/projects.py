@@ -1,0 +1,59 @@
+"""List, rename, merge and exclude projects, and pause capture."""
+
+from fastapi import APIRouter
+
+from sayonce.api.routes.writing import Body
+from sayonce.api.scope import OneProject, TheCore
+from sayonce.memory import manage
+from sayonce.model import Json
+
+router = APIRouter(tags=["projects"])
+
+
+class Change(Body):
+    name: str | None = None
+    excluded: bool | None = None
+
+
+class Target(Body):
+    into: str
+
+
+@router.get("/projects")
+def list_projects(core: TheCore) -> Json:
+    """Every project that holds anything or was worked in, the latest first."""
+    return {"projects": manage.listing(core)}
+
+
+@router.get("/project")
+def show_project(core: TheCore, project: OneProject) -> Json:
+    return manage.overview(core, project)
+
+
+@router.patch("/project")
+def change_project(core: TheCore, project: OneProject, change: Change) -> Json:
+    """Rename it, or exclude it from capture and from briefings."""
+    if change.name is not None:
+        project = core.projects.rename(project, change.name)
+    if change.excluded is not None:
+        project = core.projects.set_excluded(project, excluded=change.excluded)
+    return manage.overview(core, project)
+
+
+@router.post("/project/merge")
+def merge_project(core: TheCore, project: OneProject, target: Target) -> Json:
+    """Move all that it holds into another project, which takes over its folders too."""
+    return manage.overview(core, manage.merge(core, project, core.projects.named(target.into)))
+
+
+@router.post("/pause")
+def pause(core: TheCore) -> Json:
+    """Capture nothing until `resume`. What happens meanwhile is never read later."""
+    core.store.projects.pause(None, core.now())
+    return {"paused": True}
+
+
+@router.post("/resume")
+def resume(core: TheCore) -> Json:
+    core.store.projects.resume(None, core.now())
+    return {"paused": False}

@@ -1,0 +1,75 @@
+"""Save, revise and forget memories."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from sayonce.api.scope import LARGEST_ID, AnyProject, MemoryId, TheCaller, TheCore
+from sayonce.memory import revise
+from sayonce.memory.filters import choice
+from sayonce.memory.ingest import Stored
+from sayonce.memory.save import save
+from sayonce.model import Json, Kind, Memory
+
+router = APIRouter(tags=["write"])
+Ids = Annotated[list[Annotated[int, Field(ge=0, le=LARGEST_ID)]], Field(max_length=1_000)]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misspelt key would otherwise be a silent loss.
+
+
+class Draft(Body):
+    text: str
+    title: str = ""
+    kind: str | None = None
+    tags: list[str] = []
+    files: list[str] = []
+    replaces: Ids = []
+
+
+class Revision(Body):
+    action: revise.Ruling
+    text: str = ""
+    reason: str = ""
+
+
+class Marks(Body):
+    pinned: bool | None = None
+    enforced: bool | None = None
+    make_global: bool = False
+
+
+class Chosen(Body):
+    ids: Ids
+
+
+def outcome(stored: Stored) -> Json:
+    return stored.memory.to_json() | {"outcome": stored.outcome, "replaced": [old.id for old in stored.replaced]}
+
+
+@router.post("/memories")
+def save_memory(core: TheCore, caller: TheCaller, project: AnyProject, draft: Draft) -> Json:
+    """Store a memory; with no project, a global one. `outcome` tells what became of it."""
+    memory = Memory(text=draft.text, title=draft.title, tags=tuple(draft.tags), files=tuple(draft.files))
+    with core.pace.foreground():
+        return outcome(save(core, caller, project, memory, choice(Kind, draft.kind) if draft.kind else None, draft.replaces))
+
+
+@router.post("/memories/{memory_id}/revise")
+def revise_memory(core: TheCore, caller: TheCaller, memory_id: MemoryId, revision: Revision) -> Json:
+    """Confirm, keep, reword, reject or retire a memory, which settles its reviews."""
+    return outcome(revise.revise(core, caller, memory_id, revision.action, revision.text, revision.reason))
+
+
+@router.patch("/memories/{memory_id}")
+def mark_memory(core: TheCore, caller: TheCaller, memory_id: MemoryId, marks: Marks) -> Json:
+    """Pin it, enforce it, or make it hold in every project."""
+    return revise.mark(core, caller, memory_id, **marks.model_dump()).to_json()
+
+
+@router.post("/forget")
+def forget(core: TheCore, caller: TheCaller, chosen: Chosen) -> Json:
+    """Destroy these memories, and their words wherever they were copied."""
+    return {"forgotten": [memory.id for memory in revise.forget_by_id(core, caller, chosen.ids)]}

@@ -1,0 +1,105 @@
+"""What routes depend on: the core, the project that a request is about, and who asks."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from typing import Annotated, Protocol
+from urllib.parse import unquote
+
+from fastapi import Depends, Path, Query, Request
+
+from sayonce.edge import web
+from sayonce.errors import SayonceError
+from sayonce.memory.core import Core
+from sayonce.memory.filters import build_filter
+from sayonce.model import Caller, Filter, Json, Project
+
+LARGEST_ID = 2**62
+
+
+class Daemon(Protocol):
+    core: Core
+    stopping: threading.Event
+
+    def status(self) -> Json: ...
+
+    def settle(self, seconds: float) -> bool: ...
+
+
+async def _daemon(request: Request) -> Daemon:
+    daemon: Daemon = request.app.state.daemon
+    return daemon
+
+
+TheDaemon = Annotated[Daemon, Depends(_daemon)]
+
+
+async def _core(daemon: TheDaemon) -> Core:
+    return daemon.core
+
+
+TheCore = Annotated[Core, Depends(_core)]
+
+
+def _project(
+    core: TheCore,
+    project: Annotated[str, Query(description="A project's name.")] = "",
+    cwd: Annotated[str, Query(description="A folder of the project, in place of its name.")] = "",
+) -> Project | None:
+    return core.projects.named(project) if project else core.projects.at(cwd) if cwd else None
+
+
+AnyProject = Annotated[Project | None, Depends(_project)]  # None stands for all projects.
+
+
+async def _one_project(project: AnyProject) -> Project:
+    if project is None:
+        raise SayonceError("This needs one project. Name it with `project`, or give a folder of it as `cwd`.")
+    return project
+
+
+OneProject = Annotated[Project, Depends(_one_project)]
+
+
+def caller_of(headers: Mapping[str, str]) -> Caller:
+    agent, session = (unquote(headers.get(name, ""))[:200] for name in (web.AGENT_HEADER, web.SESSION_HEADER))
+    return Caller(agent=agent or None, session=session or None)
+
+
+async def _caller(request: Request) -> Caller:
+    return caller_of(request.headers)
+
+
+TheCaller = Annotated[Caller, Depends(_caller)]
+
+
+async def _where(
+    core: TheCore,
+    project: AnyProject,
+    kind: Annotated[list[str] | None, Query()] = None,
+    status: Annotated[str, Query(description="One status, or `all`.")] = "active",
+    tag: str = "",
+    file: Annotated[str, Query(description="A file or folder, from the project's root.")] = "",
+    agent: str = "",
+    session: str = "",
+    since: str = "",
+    until: str = "",
+    as_of: Annotated[str, Query(description="What held at this time, even if replaced since.")] = "",
+) -> Filter:
+    return build_filter(
+        core.projects.scope(project) if project else (),
+        kinds=kind or (),
+        status=status,
+        tag=tag,
+        file=file,
+        agent=agent,
+        session=session,
+        since=since,
+        until=until,
+        as_of=as_of,
+    )
+
+
+Where = Annotated[Filter, Depends(_where)]
+MemoryId = Annotated[int, Path(ge=0, le=LARGEST_ID)]

@@ -1,0 +1,143 @@
+"""What commands share: their options, the connection, and how they print."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+import shutil
+import sys
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+import click
+
+from sayonce.client import Connection
+from sayonce.edge import paths
+
+Json = dict[str, Any]
+Function = Callable[..., Any]
+api = Connection()
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_STANDING = ("rule", "feedback", "decision", "security", "skill")
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def examples(*lines: str) -> str:
+    """For a command's `epilog`."""
+    return "\b\nExample" + ("s" if len(lines) > 1 else "") + ":\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def in_project(command: Function) -> Function:
+    """Adds --project, and passes `place`: the query that names the project to a route."""
+
+    @click.option("--project", metavar="NAME", help="Instead of the current folder's project.")
+    @functools.wraps(command)
+    def placed(project: str | None, all_projects: bool = False, **options: Any) -> Any:
+        if project and all_projects:
+            raise click.UsageError("Give --project or --all-projects, not both.")
+        place = {} if all_projects else {"project": project} if project else {"cwd": paths.current_folder()}
+        return command(place=place, **options)
+
+    return placed
+
+
+def in_projects(command: Function) -> Function:
+    """Also adds --all-projects, for which `place` is empty."""
+    return click.option("--all-projects", is_flag=True, help="Every project.")(in_project(command))
+
+
+def limit(default: int, most: int | None = None) -> Callable[[Function], Function]:
+    explanation = "At most this many." + ("" if most else " 0 is no limit.")
+    bounds = click.IntRange(1 if most else 0, most)
+    return click.option("-l", "--limit", type=bounds, default=default, metavar="N", help=explanation, show_default=True)
+
+
+class _MemoryId(click.ParamType):  # type: ignore[type-arg]
+    name = "id"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        if not re.fullmatch(r"#?[0-9]{1,18}", str(value)):
+            self.fail(f"{value!r} is no id. An id is a number such as 12; `sayonce list` shows them.", param, ctx)
+        return int(str(value).lstrip("#"))
+
+
+MEMORY_ID = _MemoryId()
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
+
+
+def plain(text: object) -> str:
+    """Stored text, unable to steer the terminal."""
+    return _CONTROLS.sub("", str(text))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def when(time: str, *, exact: bool = False) -> str:
+    then, now = datetime.fromisoformat(time).astimezone(), datetime.now().astimezone()
+    if exact:
+        return f"{then:%Y-%m-%d %H:%M}"
+    return f"{then:%H:%M}" if then.date() == now.date() else f"{then:%Y-%m-%d}"
+
+
+def print_table(rows: Sequence[Sequence[str]], heading: Sequence[str] = ()) -> None:
+    """Aligned columns. On a terminal the last one is cut to fit; cells may be styled."""
+    rows = [[click.style(title, dim=True) for title in heading], *rows] if heading else rows
+    widths = [max(map(_width, column)) for column in list(zip(*rows, strict=True))[:-1]]
+    room = shutil.get_terminal_size().columns - sum(widths) - 2 * len(widths) if sys.stdout.isatty() else 240
+    for *cells, last in rows:
+        padded = (cell + " " * (width - _width(cell)) for cell, width in zip(cells, widths, strict=True))
+        click.echo("  ".join([*padded, _cut(last, max(room, 30))]).rstrip())
+
+
+def print_memories(memories: Sequence[Json], empty: str, *, projects: bool = False, anchor: int = 0) -> None:
+    rows = []
+    for memory in memories:
+        mark = "> " if memory["id"] == anchor else "  " if anchor else ""
+        colour = "cyan" if memory["kind"] in _STANDING else None
+        row = [click.style(f"{mark}#{memory['id']}", bold=True), click.style(memory["kind"], fg=colour)]
+        row += [plain(memory["project"] or "(global)")] if projects else []
+        rows.append([*row, click.style(when(memory["time"]), dim=True), marks(memory) + gist(memory)])
+    if rows:
+        print_table(rows)
+    else:
+        click.echo(empty)
+
+
+def gist(memory: Json) -> str:
+    title, text = memory["title"], memory["text"][:400]
+    return " ".join(plain(text if text.startswith(title.rstrip("…")[:400]) else f"{title}: {text}").split())
+
+
+def marks(memory: Json) -> str:
+    found = [name for name in ("pinned", "enforced", "stale") if memory[name]]
+    found += [memory["status"]] if memory["status"] != "active" else []
+    if memory["kind"] in _STANDING:
+        found += [memory["origin"]] if memory["origin"] != "user" else []
+        found += ["global"] if memory["project_id"] is None else []
+        found += [f"said {memory['repeats'] + 1}x"] if memory["repeats"] else []
+    return f"[{', '.join(found)}] " if found else ""
+
+
+def _width(text: str) -> int:
+    bare = click.unstyle(text)
+    if bare.isascii():
+        return len(bare)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in bare)
+
+
+def _cut(text: str, room: int) -> str:
+    if _width(text) <= room:
+        return text
+    text = click.unstyle(text)[:room]
+    while _width(text) >= room:
+        text = text[:-1]
+    return text + "…"

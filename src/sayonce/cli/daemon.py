@@ -1,0 +1,149 @@
+"""Commands that start, stop and report on the daemon, and the MCP server."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import Json, api, counted, examples, plain, print_json
+from sayonce.daemon import lock
+from sayonce.edge import VERSION, line, paths, spool, web
+from sayonce.errors import UnavailableError
+
+_STOP_SECONDS = 30
+
+
+@click.command(epilog=examples("sayonce start -d"))
+@click.option("-d", "--daemon", "detach", is_flag=True, help="In the background. Otherwise it runs here.")
+@common.as_json
+def start(detach: bool, as_json: bool) -> None:
+    """Start the daemon. Any hook or command that needs it does that too."""
+    if detach or web.running(paths.home()):
+        state = api.get("/status")
+        if as_json:
+            print_json(state)
+        else:
+            click.echo(f"The daemon is running (pid {state['pid']}, {state['url']}).")
+        return
+    from sayonce.daemon.main import run
+
+    if run(Path(paths.home()), echo=True):
+        raise UnavailableError(paths.trouble(paths.home()) or "The daemon could not start.")
+
+
+@click.command(epilog=examples("sayonce stop"))
+@common.as_json
+def stop(as_json: bool) -> None:
+    """Stop the daemon, until the next hook or command. See also `pause`."""
+    stopped = stop_daemon()
+    if as_json:
+        print_json({"running": False, "stopped": stopped})
+    else:
+        click.echo("Stopped." if stopped else "The daemon was not running.")
+
+
+def stop_daemon() -> bool:
+    """Return once it has let go of the store. False if none was running."""
+    home, stopped = Path(paths.home()), False
+    if not (home / paths.LOCK).exists():
+        return False
+    for _ in range(_STOP_SECONDS * 2):
+        try:  # Again each round: it may have been too early in its start to listen.
+            line.ask(str(home), "stop", 0.5)
+            stopped = True
+        except OSError:
+            pass
+        with lock.held(home, timeout=0.5) as free:
+            if free:
+                return stopped
+    raise UnavailableError(f"The daemon did not stop. End the process that holds {home / paths.LOCK}.")
+
+
+@click.command(epilog=examples("sayonce status", "sayonce status --wait --json"))
+@click.option("--wait", is_flag=True, help="Start the daemon, and return once nothing is pending.")
+@common.as_json
+def status(wait: bool, as_json: bool) -> None:
+    """Tell whether the daemon is running and well."""
+    state = wait_until_settled() if wait else _state()
+    if as_json:
+        print_json(state)
+        return
+    if not state["running"]:
+        click.echo("The daemon is not running. The next hook or command starts it.")
+    facts = {
+        "daemon": state["running"] and f"running, pid {state['pid']}, version {state['version']}, {state['url']}",
+        "capture": state.get("paused") and "paused; `sayonce resume` starts it again",
+        "embedder": state["embedder"],
+        "stored": state["running"]
+        and f"{counted(state['memories'], 'memory', 'memories')}, {counted(state['events'], 'event')}",
+        "pending": ", ".join(f"{count:,} {job}" for job, count in state["backlog"].items()),
+        **{name: _flat(value) for name, value in state.items() if isinstance(value, dict) and name != "backlog"},
+    }
+    if rows := [[click.style(name, dim=True), plain(fact)] for name, fact in facts.items() if fact]:
+        common.print_table(rows)
+    _print_troubles(state)
+
+
+def wait_until_settled() -> Json:
+    while not (state := api.get("/status", wait=2)).pop("settled"):
+        if sys.stderr.isatty():
+            click.echo(f"\r\x1b[KWaiting for {state['pending']:,} pending", nl=False, err=True)
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", nl=False, err=True)
+    return dict(state)
+
+
+@click.command(epilog=examples("sayonce mcp", "sayonce mcp --tools claude-mem"))
+@click.option("--tools", type=click.Choice(["claude-mem"]), help="Offer that product's three tools instead.")
+def mcp(tools: str | None) -> None:
+    """Serve MCP on standard input and output."""
+    from sayonce.edge.bridge import Bridge
+
+    Bridge(paths.home(), tools or "sayonce").serve()
+
+
+def overview() -> None:
+    """What bare `sayonce` prints: how this project stands, and the likely next step."""
+    from sayonce.install.status import wiring_status
+
+    project, state = api.get("/project", cwd=paths.current_folder()), api.get("/status")
+    click.secho(plain(project["name"]), bold=True, nl=False)
+    click.echo(f": {counted(project['memories'], 'memory', 'memories')}, {project['standing']:,} of them standing")
+    standing = api.get("/memories", cwd=paths.current_folder(), kind="rule,feedback,decision,security", limit=5)
+    if standing["results"]:
+        common.print_memories(standing["results"], "")
+    _print_troubles(state)
+    steps = [
+        (state["paused"], "sayonce resume", "capture is paused"),
+        (project["excluded"], "sayonce projects exclude --undo", "this project is excluded"),
+        (not any(agent["wired"] for agent in wiring_status(paths.home())), "sayonce install", "no agent is wired yet"),
+        (project["reviews"], "sayonce review", f"{project['reviews']:,} waiting"),
+        (not project["memories"], "sayonce backfill", "read this project's commits and conversations"),
+        (True, "sayonce context", "see what an agent is told, or `sayonce ui` to look around"),
+    ]
+    command, why = next((command, why) for due, command, why in steps if due)
+    click.echo(f"\nNext: {click.style(command, bold=True)} ({why})")
+
+
+def _state() -> Json:
+    home = paths.home()
+    if web.running(home):
+        return dict(api.get("/status"))
+    spooled = len(spool.waiting(home))
+    unknown = dict.fromkeys(["pid", "url", "embedder", "events", "memories"])
+    return {"running": False, **unknown, "version": VERSION, "pending": spooled} | {
+        "backlog": {"spool": spooled} if spooled else {},
+        "troubles": list(filter(None, [paths.trouble(home)])),
+    }
+
+
+def _flat(values: Json) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value not in (None, ""))
+
+
+def _print_troubles(state: Json) -> None:
+    for trouble in state["troubles"]:
+        click.secho(f"! {plain(trouble)}", fg="yellow")

@@ -1,0 +1,97 @@
+"""Commands about projects, and about what is captured at all."""
+
+from __future__ import annotations
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import Json, api, counted, examples, plain, print_json
+from sayonce.edge import paths
+from sayonce.errors import SayonceError
+
+
+def _report(answer: Json, as_json: bool, sentence: str) -> None:
+    if as_json:
+        print_json(answer)
+    else:
+        click.echo(plain(sentence))
+
+
+@click.command(epilog=examples("sayonce pause"))
+@common.as_json
+def pause(as_json: bool) -> None:
+    """Capture nothing until `resume`. Agents still get their briefing."""
+    _report(api.post("/pause"), as_json, "Paused. Nothing from now until `sayonce resume` will be captured.")
+
+
+@click.command(epilog=examples("sayonce resume"))
+@common.as_json
+def resume(as_json: bool) -> None:
+    """Capture again. What happened during the pause is never read."""
+    _report(api.post("/resume"), as_json, "Capturing again.")
+
+
+@click.group(invoke_without_command=True, epilog=examples("sayonce projects", "sayonce projects exclude client-x"))
+@common.as_json
+@click.pass_context
+def projects(context: click.Context, as_json: bool) -> None:
+    """List, rename, merge or exclude projects."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_projects, as_json=as_json)
+
+
+@projects.command("list", epilog=examples("sayonce projects list"))
+@common.as_json
+def list_projects(as_json: bool) -> None:
+    """List the projects, the latest first."""
+    answer = api.get("/projects")
+    if as_json or not answer["projects"]:
+        _report(answer, as_json, "No project yet. One appears when an agent works in a folder.")
+        return
+    rows = [
+        [
+            plain(project["name"]),
+            f"{project['memories']:,}",
+            f"{project['standing']:,}",
+            "excluded" if project["excluded"] else common.when(project["used_at"]) if project["used_at"] else "",
+            plain(project["root"] or ""),
+        ]
+        for project in answer["projects"]
+    ]
+    common.print_table(rows, ["project", "memories", "standing", "last used", "folder"])
+
+
+@projects.command(epilog=examples("sayonce projects rename app shop"))
+@click.argument("name")
+@click.argument("new_name")
+@common.as_json
+def rename(name: str, new_name: str, as_json: bool) -> None:
+    """Give a project another name."""
+    project = api.request("PATCH", "/project", {"name": new_name}, project=name)
+    _report(project, as_json, f"{name} is now {project['name']}.")
+
+
+@projects.command(epilog=examples("sayonce projects merge shop-fork shop --confirm"))
+@click.argument("name")
+@click.argument("into")
+@click.option("--confirm", is_flag=True, help="Do it. A merge cannot be undone.")
+@common.as_json
+def merge(name: str, into: str, confirm: bool, as_json: bool) -> None:
+    """Move all of one project into another, and treat them as one from now on."""
+    source, _ = (api.get("/project", project=one) for one in (name, into))
+    moved = f"{counted(source['memories'], 'memory', 'memories')} of {name} into {into}"
+    if not confirm:
+        raise SayonceError(f"This would move {moved}, and cannot be undone. Add --confirm to do it.")
+    _report(api.post("/project/merge", {"into": into}, project=name), as_json, f"Moved {moved}.")
+
+
+@projects.command(epilog=examples("sayonce projects exclude", "sayonce projects exclude client-x --undo"))
+@click.argument("name", required=False)
+@click.option("--undo", is_flag=True, help="Capture it again, from now on.")
+@common.as_json
+def exclude(name: str | None, undo: bool, as_json: bool) -> None:
+    """Capture and inject nothing in a project: this one, or the one named."""
+    place = {"project": name} if name else {"cwd": paths.current_folder()}
+    project = api.request("PATCH", "/project", {"excluded": not undo}, **place)
+    state = "is captured again" if undo else "is excluded: nothing is captured or injected there"
+    _report(project, as_json, f"{project['name']} {state}.")

@@ -1,0 +1,107 @@
+"""Go through what waits for a ruling."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import MEMORY_ID, Json, api, examples, gist, plain, print_json
+from sayonce.cli.write import what_became_of
+
+_ACTIONS = ("confirm", "keep", "reword", "reject", "retire", "global")
+# By the kind of review: a key, what it says, the action, and whether that is on the other memory.
+_REWORD = ("e", "edit", "reword", False)
+_CHOICES = {
+    "candidate": [("y", "yes, it should last", "confirm", False), ("n", "no", "reject", False), _REWORD],
+    "quarantined": [("y", "it is harmless", "confirm", False), ("n", "reject it", "reject", False)],
+    "conflict": [("y", "the first holds", "confirm", False), ("n", "the second holds", "confirm", True), ("b", "both hold", "keep", False)],
+    "proposal": [("y", "accept the change", "confirm", True), ("n", "keep mine", "keep", False)],
+    "retirement": [("y", "retire it", "retire", False), ("n", "keep it", "keep", False)],
+}  # fmt: skip
+_OTHERWISE = [("y", "it still holds", "keep", False), ("n", "retire it", "retire", False), _REWORD]
+
+
+@click.command(
+    epilog=examples("sayonce review", "sayonce review 12 reject", 'sayonce review 12 reword "Use pnpm in web/ only."')
+)
+@click.argument("memory_id", metavar="[ID", type=MEMORY_ID, required=False)
+@click.argument("action", metavar="ACTION", type=click.Choice(_ACTIONS, case_sensitive=False), required=False)
+@click.argument("text", metavar="[TEXT]]", nargs=-1)
+@click.option("--reason", default="", help="Why. It is stored with the ruling.")
+@common.in_projects
+@common.as_json
+def review(
+    memory_id: int | None, action: str | None, text: tuple[str, ...], reason: str, place: Json, as_json: bool
+) -> None:
+    """Settle candidates, conflicts and stale memories, or rule on any one.
+
+    \b
+    confirm  it is right; of two that conflict, it replaces the other
+    keep     leave things as they are
+    reword   replace it by TEXT
+    reject   it never held; what it replaced comes back
+    retire   it no longer holds
+    global   it holds in every project
+    """
+    if memory_id is not None:
+        if action is None:
+            raise click.UsageError(f"Add an action: {', '.join(_ACTIONS)}.")
+        stored = _rule(memory_id, action, " ".join(text), reason)
+        if as_json:
+            print_json(stored)
+        else:
+            click.echo(_result(stored))
+        return
+    waiting = api.get("/reviews", **place)
+    if as_json:
+        print_json(waiting)
+    elif not waiting["results"]:
+        click.echo("Nothing waits for review.")
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        _go_through(waiting["results"], reason)
+    else:
+        for memory in waiting["results"]:
+            _print_question(memory)
+        click.echo("Settle one with: sayonce review ID confirm|keep|reword|reject|retire")
+
+
+def _rule(memory_id: int, action: str, text: str, reason: str) -> Json:
+    if action == "global":
+        return dict(api.request("PATCH", f"/memories/{memory_id}", {"make_global": True}))
+    return dict(api.post(f"/memories/{memory_id}/revise", {"action": action, "text": text, "reason": reason}))
+
+
+def _result(stored: Json) -> str:
+    if stored.get("outcome") == "proposed" or stored.get("replaced"):
+        return what_became_of(stored)
+    if stored["status"] == "superseded":
+        return f"#{stored['id']} no longer applies. It stays as history; `sayonce forget` would destroy it."
+    return f"#{stored['id']} stands{'' if stored['project'] else ' in every project'}."
+
+
+def _go_through(memories: list[Json], reason: str) -> None:
+    for number, memory in enumerate(memories, 1):
+        click.secho(f"{number} of {len(memories)}", dim=True)
+        _print_question(memory)
+        kind, other = memory["review"]["kind"], memory["review"]["other"]
+        choices = _CHOICES.get("retirement" if kind == "proposal" and not other else kind, _OTHERWISE)
+        offered = [*(f"[{key}] {label}" for key, label, _, _ in choices), "[s] skip", "[q] quit"]
+        click.echo("  ".join(offered))
+        while (pressed := click.getchar().lower()) not in ("s", "q", *(choice[0] for choice in choices)):
+            pass
+        if pressed == "q":
+            return
+        for key, _, action, on_other in choices:
+            if key == pressed:
+                text = click.prompt("New wording") if action == "reword" else ""
+                click.echo(_result(_rule((other if on_other else memory)["id"], action, text, reason)))
+        click.echo()
+
+
+def _print_question(memory: Json) -> None:
+    review = memory["review"]
+    click.echo(f"{click.style(review['kind'], fg='yellow')}: {plain(review['evidence'])}")
+    for shown in filter(None, (memory, review["other"])):
+        click.echo(f"  #{shown['id']} {gist(shown)} ({common.when(shown['time'])})")

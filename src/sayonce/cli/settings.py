@@ -1,0 +1,72 @@
+"""Show and change the settings. The daemon notices a change by itself."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, get_origin
+
+import click
+
+from sayonce import config as settings
+from sayonce.cli import common
+from sayonce.cli.common import examples
+from sayonce.edge import paths
+from sayonce.edge.files import decode, write_atomically
+from sayonce.errors import SayonceError
+
+_TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
+
+
+@click.command(epilog=examples("sayonce config", "sayonce config briefing.tokens 500", "sayonce config briefing.tokens --unset"))
+@click.argument("key", required=False)
+@click.argument("values", metavar="[VALUE]...", nargs=-1)
+@click.option("--unset", is_flag=True, help="Go back to the default.")
+@common.as_json
+def config(key: str | None, values: tuple[str, ...], unset: bool, as_json: bool) -> None:
+    """Show the settings, or set one. Only a list takes several values."""
+    path = Path(paths.home(), paths.CONFIG)
+    if key:
+        wanted = settings.type_of(key)
+        if values or unset:
+            _change(path, key, None if unset else _typed(key, wanted, values))
+    shown = {name: value for name, value in settings.load(path.parent).flat().items() if key in (None, name)}
+    if as_json:
+        common.print_json(shown)
+        return
+    if key is None:
+        click.secho(f"# {path}", dim=True)
+    for name, value in shown.items():
+        click.echo(f"{name} = {json.dumps(value, ensure_ascii=False)}")
+
+
+def _typed(key: str, wanted: Any, values: tuple[str, ...]) -> Any:
+    if get_origin(wanted) is list:
+        return list(values)
+    if len(values) > 1:
+        raise SayonceError(f"{key} takes one value. Put quotes around one that has spaces.")
+    if wanted is bool:
+        return _TRUTHS.get(values[0].lower(), values[0])
+    return int(values[0]) if wanted is int and values[0].isdecimal() else values[0]
+
+
+def _change(path: Path, key: str, value: Any) -> None:
+    """Keeps the file's comments, and writes nothing unless the result is valid."""
+    import tomlkit
+    from tomlkit.exceptions import TOMLKitError
+
+    try:
+        document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
+    except (TOMLKitError, UnicodeDecodeError) as error:
+        raise SayonceError(f"{path} is not valid TOML ({error}), so it was left unchanged. Correct it.") from error
+    section, _, name = key.partition(".")
+    table = document.setdefault(section, tomlkit.table())
+    if not isinstance(table, dict):
+        raise SayonceError(f"{path} has {section} as a value, not as a [{section}] table. Remove that line.")
+    if value is None:
+        table.pop(name, None)
+    else:
+        table[name] = value
+    settings.parse(text := tomlkit.dumps(document))
+    paths.private_folder(str(path.parent))
+    write_atomically(path, text.encode())

@@ -1,0 +1,118 @@
+"""Commands that save, mark and forget memories."""
+
+from __future__ import annotations
+
+import sys
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import MEMORY_ID, Json, api, counted, examples, print_json, print_memories
+from sayonce.edge.files import decode
+from sayonce.errors import SayonceError
+
+_IDS = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=MEMORY_ID)
+
+
+@click.command(
+    epilog=examples('sayonce save "Use pnpm, never npm."', 'sayonce save "Staging is on port 7300." --replaces 12')
+)
+@click.argument("text", nargs=-1, required=True)
+@click.option("-t", "--title", default="", help="By default, the text's first line.")
+@click.option(
+    "-T", "--kind", "--memory-type", "kind", metavar="KIND",
+    help="rule, feedback, decision, security or note. By default, its wording decides.",
+)  # fmt: skip
+@click.option("--tags", default="", metavar="A,B", help="Tags, separated by commas.")
+@click.option("--global", "everywhere", is_flag=True, help="It holds in every project.")
+@click.option("--replaces", type=MEMORY_ID, multiple=True, help="A memory that this one outdates.")
+@common.in_project
+@common.as_json
+def save(
+    text: tuple[str, ...],
+    title: str,
+    kind: str | None,
+    tags: str,
+    everywhere: bool,
+    replaces: tuple[int, ...],
+    place: Json,
+    as_json: bool,
+) -> None:
+    """Save a memory yourself. A TEXT of - is read from standard input."""
+    if everywhere and "project" in place:
+        raise click.UsageError("Give --project or --global, not both.")
+    words = _standard_input() if text == ("-",) else " ".join(text)
+    draft = {"text": words, "title": title, "kind": kind, "tags": tags.split(","), "replaces": replaces}
+    stored = api.post("/memories", draft, **({} if everywhere else place))
+    if as_json:
+        print_json(stored)
+    else:
+        click.echo(what_became_of(stored))
+
+
+@click.command(epilog=examples("sayonce forget 12", "sayonce forget 12 31 --confirm"))
+@_IDS
+@click.option("--confirm", is_flag=True, help="Do it. Without this, only show what would go.")
+@common.as_json
+def forget(ids: tuple[int, ...], confirm: bool, as_json: bool) -> None:
+    """Destroy memories, and their words wherever they were copied."""
+    memories = [api.get(f"/memories/{memory_id}") for memory_id in dict.fromkeys(ids)]
+    answer = api.post("/forget", {"ids": ids}) if confirm else {"forgotten": [], "results": memories}
+    if as_json:
+        print_json(answer)
+    elif confirm:
+        click.echo(f"Forgot {counted(len(answer['forgotten']), 'memory', 'memories')}.")
+    else:
+        print_memories(memories, "")
+    if not confirm:
+        raise SayonceError("Nothing was forgotten. Add --confirm to destroy what is listed, which cannot be undone.")
+
+
+@click.command(epilog=examples("sayonce pin 12", "sayonce pin 12 --off"))
+@_IDS
+@click.option("--off", is_flag=True, help="Unpin.")
+@common.as_json
+def pin(ids: tuple[int, ...], off: bool, as_json: bool) -> None:
+    """Put memories first in every briefing, and never clean them up."""
+    _mark(ids, {"pinned": not off}, as_json)
+
+
+@click.command(epilog=examples("sayonce enforce 12", "sayonce enforce 12 --off"))
+@_IDS
+@click.option("--off", is_flag=True, help="Only remind again.")
+@common.as_json
+def enforce(ids: tuple[int, ...], off: bool, as_json: bool) -> None:
+    """Make a rule refuse the tool calls that would break it."""
+    _mark(ids, {"enforced": not off}, as_json)
+
+
+def what_became_of(stored: Json) -> str:
+    name = f"#{stored['id']}"
+    match stored["outcome"]:
+        case "forgotten":
+            return "Not saved: this was forgotten a moment ago."
+        case "unchanged":
+            return f"Already known as {name}."
+        case "repeated":
+            return f"Already known as {name}, which you have now said {stored['repeats'] + 1} times."
+        case "proposed":
+            return f"Proposed ({name}). It would change the user's own memory, so it waits for `sayonce review`."
+    place = f"in {common.plain(stored['project'])}" if stored["project"] else "for every project"
+    status = "" if stored["status"] == "active" else f"{stored['status']} "
+    replaced = "".join(f", in place of #{old}" for old in stored["replaced"])
+    return f"Saved {status}{stored['kind']} {name} {place}{replaced}."
+
+
+def _mark(ids: tuple[int, ...], marks: Json, as_json: bool) -> None:
+    memories = [api.request("PATCH", f"/memories/{memory_id}", marks) for memory_id in ids]
+    if as_json:
+        print_json({"results": memories})
+    else:
+        print_memories(memories, "")
+
+
+def _standard_input() -> str:
+    try:
+        return decode(sys.stdin.buffer.read()).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise SayonceError("The input is not UTF-8 text, so nothing was saved. Convert it first.") from error

@@ -1,0 +1,93 @@
+"""Look into the store without a query: a memory's story, its neighbours in time, and what waits for review."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, replace
+
+from sayonce.memory import recall
+from sayonce.memory.core import Core
+from sayonce.memory.save import existing
+from sayonce.model import Event, Filter, Json, Memory, Review, ReviewKind, Status, iso
+
+_MAX_VERSIONS = 50
+_MAX_SOURCES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A review, with the memories that it is about."""
+
+    kind: ReviewKind
+    memory: Memory
+    other: Memory | None
+    evidence: str
+
+    def to_json(self) -> Json:
+        other = self.other and self.other.to_json()
+        return self.memory.to_json() | {"review": {"kind": self.kind, "evidence": self.evidence, "other": other}}
+
+
+def questions(core: Core, where: Filter) -> list[Question]:
+    """Those that change what agents are told come first, and the likeliest candidates before the rest."""
+    memories, asked = core.store.memories, []
+    for review in core.store.reviews.open(replace(where, statuses=(Status.ACTIVE, Status.CANDIDATE))):
+        if memory := memories.get(review.memory_id):
+            other = memories.get(review.other_id) if review.other_id else None
+            asked.append(Question(review.kind, memory, other, review.evidence))
+    covered = {memory.id for question in asked for memory in (question.memory, question.other) if memory}
+    for memory in memories.find(replace(where, statuses=(Status.QUARANTINED,))):
+        asked.append(Question(ReviewKind.QUARANTINED, memory, None, str(memory.details.get("suspicion", ""))))
+    candidates = memories.find(replace(where, statuses=(Status.CANDIDATE,)))
+    for memory in sorted(candidates, key=lambda memory: -memory.details.get("confidence", 0)):
+        if memory.id not in covered:
+            asked.append(Question(ReviewKind.CANDIDATE, memory, None, "It may be meant to last"))
+    return asked
+
+
+def history(core: Core, memory: Memory) -> list[Memory]:
+    """The other versions of it, oldest first."""
+    store, found, unvisited = core.store.memories, {memory.id: memory}, [memory]
+    while unvisited and len(found) < _MAX_VERSIONS:
+        version = unvisited.pop()
+        for other in (*map(store.by_uid, version.replaces), *store.replacing(version.uid)):
+            if other and other.id not in found:
+                found[other.id] = other
+                unvisited.append(other)
+    return sorted((other for other in found.values() if other.id != memory.id), key=lambda m: (m.time, m.id))
+
+
+def sources(core: Core, memory: Memory) -> list[Event]:
+    return core.store.events.get_many(memory.sources[-_MAX_SOURCES:])
+
+
+def anchor(core: Core, where: Filter, memory_id: int | None, query: str) -> Memory | None:
+    """The memory named, the best match, or else the latest."""
+    if memory_id is not None:
+        return existing(core, memory_id)
+    found = recall.search(core, query, where, 1) if query else core.store.memories.find(where, 1)
+    return next(iter(found), None)
+
+
+def timeline(core: Core, anchor: Memory, before: int, after: int) -> list[Memory]:
+    """Oldest first, with the anchor in its place."""
+    where = Filter(projects=(anchor.project_id,), statuses=(Status.ACTIVE, Status.SUPERSEDED))
+    return core.store.memories.around(anchor, where, before, after)
+
+
+def story(core: Core, memory: Memory) -> Json:
+    return memory.to_json() | {
+        "events": [event_json(event) for event in sources(core, memory)],
+        "history": [version.to_json() for version in history(core, memory)],
+        "reviews": [_review_json(review) for review in core.store.reviews.about(memory.id)],
+        "delivered": core.store.deliveries.counts([memory.id]).get(memory.id, 0),
+    }
+
+
+def event_json(event: Event) -> Json:
+    shown = {name: getattr(event, name) for name in ("id", "kind", "agent", "session", "branch", "text")}
+    return shown | {"time": iso(event.time), "tool": event.tool and asdict(event.tool)}
+
+
+def _review_json(review: Review) -> Json:
+    settled = iso(review.settled_at) if review.settled_at else None
+    return asdict(review) | {"raised_at": iso(review.raised_at), "settled_at": settled}

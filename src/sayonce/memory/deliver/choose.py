@@ -1,0 +1,57 @@
+"""Order standing memories by their claim to a briefing's room, and say why each has it."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sayonce.memory.cues import cues_of
+from sayonce.model import DAY, Kind, Memory, Origin
+
+_CONSIDERED = 300
+_HALF_LIFE = 21 * DAY
+_WORD = re.compile(r"[^\W_]{4,}")
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    memory: Memory
+    why: str
+    weight: float
+
+
+def without_sources_of_skills(memories: Sequence[Memory]) -> list[Memory]:
+    """A skill is delivered in place of what it was made from, unless the user singled that out."""
+    gathered = {uid for m in memories if m.kind is Kind.SKILL for uid in m.details.get("made_from", ())}
+    return [m for m in memories if m.uid not in gathered or m.pinned or m.enforced]
+
+
+def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim]:
+    """Strongest first. `at_hand` is text about the current work."""
+    said = (m for m in memories if m.origin is Origin.USER)
+    newest = max(said, key=lambda memory: memory.last_said, default=None)
+    first = sorted(memories, key=lambda m: (m.pinned, m is newest, m.repeats, m.last_said), reverse=True)
+    topic = _words(at_hand)
+    claims = [_claim(memory, memory is newest, topic, now) for memory in first[:_CONSIDERED]]
+    return sorted(claims, key=lambda claim: claim.weight, reverse=True)
+
+
+def _claim(memory: Memory, newest: bool, topic: set[str], now: float) -> Claim:
+    shared = len(topic & _words(memory.text[:500]))
+    reasons = {
+        "a standing memory": 0.3,
+        "pinned": 100.0 * memory.pinned,
+        "the latest thing that you said": 10.0 * newest,
+        f"said {memory.repeats + 1} times": 1.2 * math.log2(1 + memory.repeats),
+        "bears on the work at hand": 0.4 * min(max(shared - 1, 0), 4),
+        "about security": 0.6 * (memory.kind is Kind.SECURITY),
+        "recent": 0.5 ** (max(0.0, now - memory.last_said) / _HALF_LIFE),
+    }
+    weight = sum(reasons.values()) + (memory.origin is Origin.USER) + (memory.kind is Kind.SKILL)
+    weight -= 0.5 * bool(memory.stale) + 0.3 * bool(memory.details.get("inferred"))
+    weight -= 0.8 * bool(cues_of(memory.text))  # It will be brought up at its moment anyway.
+    return Claim(memory, max(reasons, key=lambda reason: reasons[reason]), weight)
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))

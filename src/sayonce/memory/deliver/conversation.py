@@ -1,0 +1,57 @@
+"""What each conversation has been told since its last compaction, so that nothing is said twice."""
+
+import threading
+from dataclasses import dataclass, field
+
+from sayonce.memory.core import Core
+from sayonce.model import EventKind
+
+_REMEMBERED = 256
+
+
+@dataclass(slots=True)
+class Conversation:
+    since: float  # Its last compaction, or 0.
+    seen_until: float  # What other conversations decided before this is no news.
+    held: set[int] = field(default_factory=set)
+    reminded: set[int] = field(default_factory=set)  # At a tool call, which counts apart from the briefing.
+    questions: int = 0
+
+    def note(self, memory_id: int, reason: str) -> None:
+        self.held.add(memory_id)
+        if reason in ("cue", "fix", "denial"):
+            self.reminded.add(memory_id)
+
+    def compacted(self, now: float) -> None:
+        self.since = now
+        self.held.clear()
+        self.reminded.clear()
+
+
+class Conversations:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._lock = threading.Lock()
+        self._known: dict[tuple[str, str], Conversation] = {}
+
+    def of(self, session: str, subagent: str) -> Conversation:
+        """A subagent has a context of its own, which holds nothing of its parent's."""
+        with self._lock:
+            conversation = self._known.pop((session, subagent), None)
+            if conversation is None:
+                conversation = Conversation(0.0, self._core.now()) if subagent else self._recalled(session)
+            self._known[session, subagent] = conversation
+            if len(self._known) > _REMEMBERED:
+                del self._known[next(iter(self._known))]
+            return conversation
+
+    def _recalled(self, session: str) -> Conversation:
+        store = self._core.store
+        since = next((e.time for e in store.events.of_session(session, [EventKind.COMPACT], last=1)), 0.0)
+        known = store.events.session(session)
+        conversation = Conversation(since, known.started_at if known else self._core.now())
+        for delivery in store.deliveries.in_session(session):
+            conversation.questions += delivery.reason == "question"
+            if delivery.time >= since:
+                conversation.note(delivery.memory_id, delivery.reason)
+        return conversation

@@ -1,0 +1,33 @@
+"""Find the standing memories that a tool call is the moment for."""
+
+from collections.abc import Sequence
+
+from sayonce.memory.core import Core
+from sayonce.memory.cues import Cue, cues_of, matching
+from sayonce.memory.standing import Scope
+from sayonce.model import Kind, Memory, Origin, ToolCall
+
+_WATCHED = 1_000  # The newest, and every pinned or enforced one.
+Watched = list[tuple[Memory, Sequence[Cue]]]
+
+
+class Reminders:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._watched: dict[Scope, tuple[list[Memory], Watched]] = {}
+
+    def cued_by(self, call: ToolCall, scope: Scope) -> list[tuple[Memory, Cue]]:
+        """The most pressing first: what the call would break, in the user's own words."""
+        met = [(memory, cue) for memory, cues in self._of(scope) if (cue := matching(cues, call))]
+        return sorted(met, key=lambda pair: (not pair[1].forbids, pair[0].origin is not Origin.USER))
+
+    def _of(self, scope: Scope) -> Watched:
+        standing = self._core.standing.of(scope)
+        known, watched = self._watched.get(scope, (None, []))
+        if known is not standing:
+            chosen = [m for n, m in enumerate(standing) if n < _WATCHED or m.pinned or m.enforced]
+            # A skill's sources have its cues already, and each says just what is needed.
+            said = (memory for memory in chosen if not (memory.kind is Kind.SKILL and memory.details.get("made_from")))
+            watched = [(memory, cues) for memory in said if (cues := cues_of(memory.text))]
+            self._watched[scope] = standing, watched
+        return watched

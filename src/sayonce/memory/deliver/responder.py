@@ -1,0 +1,196 @@
+"""Answer a hook: what the agent should know at this moment, and what the user should hear."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sayonce.edge.trim import clean
+from sayonce.errors import UnavailableError
+from sayonce.memory import distil, recall
+from sayonce.memory.core import Core
+from sayonce.memory.deliver import voice
+from sayonce.memory.deliver.briefing import brief
+from sayonce.memory.deliver.conversation import Conversation, Conversations
+from sayonce.memory.deliver.reminders import Reminders
+from sayonce.memory.hear import hear
+from sayonce.memory.ingest import Outcome, Stored
+from sayonce.memory.ingest.events import with_relative_files
+from sayonce.memory.scan import defuse
+from sayonce.model import (
+    Answer,
+    Delivery,
+    Event,
+    EventKind,
+    HookCall,
+    Memory,
+    Moment,
+    Project,
+    Status,
+    ToolCall,
+    one_line,
+    tokens,
+)
+
+MAX_QUESTIONS = 3  # In one conversation.
+_WORTH_ASKING = 0.35  # The detector's confidence.
+_MAX_RECALLED = 3
+_MAX_NEWS = 3
+_MAX_REMINDERS = 2
+_HANDOVER_TOKENS = 900
+
+
+@dataclass(slots=True)
+class _Reply:
+    """An answer in the making, with the log of what it delivers."""
+
+    call: HookCall
+    project: Project
+    conversation: Conversation
+    now: float
+    lines: list[str] = field(default_factory=list)
+    deliveries: list[Delivery] = field(default_factory=list)
+
+    def log(self, memory: Memory, reason: str, line: str, trigger: str = "") -> None:
+        self.conversation.note(memory.id, reason)
+        self.deliveries.append(
+            Delivery(
+                memory_id=memory.id,
+                project_id=self.project.id,
+                session=self.call.session,
+                time=self.now,
+                reason=reason,
+                tokens=tokens(line),
+                trigger=trigger,
+            )
+        )
+
+    def tell(self, heading: str, memories: Sequence[Memory], reason: str, trigger: str = "") -> None:
+        for memory in memories:
+            line = voice.line(memory, self.now)
+            if tokens("\n".join([*self.lines, heading, line])) * 4 < voice.MAX_BYTES - 1_000:
+                self.lines += [line] if heading in self.lines else [heading, line]
+                self.log(memory, reason, line, trigger)
+
+
+class Responder:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._conversations = Conversations(core)
+        self._reminders = Reminders(core)
+
+    def respond(self, call: HookCall, stored: Sequence[Event]) -> Answer:
+        """`stored` are those of the call's events that were new."""
+        core = self._core
+        if any(event.kind is EventKind.COMPACT for event in call.events):
+            self._conversations.of(call.session, call.subagent).compacted(core.now())
+        if call.moment is None or (project := core.projects.at(call.cwd)).excluded:
+            return Answer()
+        reply = _Reply(call, project, self._conversations.of(call.session, call.subagent), core.now())
+        if call.moment is Moment.PROMPT:
+            answer = self._at_prompt(reply, stored)
+        elif call.tool:
+            answer = self._at_tool(reply, call.tool, stored)
+        else:
+            answer = self._at_opening(reply)
+        if reply.deliveries:
+            with contextlib.suppress(UnavailableError), core.store.write():
+                core.store.deliveries.add(reply.deliveries)
+                asked_for = (d.memory_id for d in reply.deliveries if d.reason not in ("briefing", "question"))
+                core.store.memories.mark_used(asked_for, reply.now)
+        return answer
+
+    def _at_opening(self, reply: _Reply) -> Answer:
+        core, call = self._core, reply.call
+        reply.conversation.seen_until = reply.now
+        handover = ""
+        if call.moment in (Moment.RESUME, Moment.AFTER_COMPACTION):
+            handover = voice.block([distil.handover(core, call.session, _HANDOVER_TOKENS)])
+        briefing = brief(
+            core,
+            reply.project,
+            session=call.session,
+            rules_only=call.moment is Moment.SUBAGENT_START or bool(handover),
+            reserved=tokens(handover),
+        )
+        for item in briefing.items:
+            reply.log(item.memory, "briefing", item.line)
+        problems = core.problems() if call.moment is Moment.START else []
+        return Answer(
+            context="\n".join(filter(None, [briefing.text, handover])),
+            notice=f"sayonce: {one_line(problems[0], 300)}" if problems else "",
+        )
+
+    def _at_prompt(self, reply: _Reply, stored: Sequence[Event]) -> Answer:
+        core, conversation = self._core, reply.conversation
+        scope = core.projects.scope(reply.project)
+        caught = [one for event in stored if event.kind is EventKind.PROMPT for one in hear(core, event)]
+        conversation.held.update(one.memory.id for one in caught)
+        news = [
+            memory
+            for memory in core.standing.of(scope)[:50]
+            if memory.recorded_at > conversation.seen_until
+            and memory.time > conversation.seen_until - 3_600  # Not an import of old rules.
+            and memory.session != reply.call.session
+            and memory.id not in conversation.held
+        ]
+        reply.tell("New since this conversation began:", news[:_MAX_NEWS], "news")
+        prompt = "\n".join(event.text for event in reply.call.events)
+        recalled = recall.bearing_on(
+            core, prompt, scope, session=reply.call.session, exclude=conversation.held, limit=_MAX_RECALLED
+        )
+        reply.tell("From memory, in case it helps:", recalled, "prompt")
+        self._ask_about(reply, caught)
+        return Answer(context=voice.block(reply.lines), notice=_notice(caught))
+
+    def _ask_about(self, reply: _Reply, caught: Sequence[Stored]) -> None:
+        unsure = [s.memory for s in caught if s.outcome is Outcome.ADDED and s.memory.status is Status.CANDIDATE]
+        best = max(unsure, key=lambda memory: memory.details.get("confidence", 0), default=None)
+        if best and best.details.get("confidence", 0) >= _WORTH_ASKING and reply.conversation.questions < MAX_QUESTIONS:
+            reply.conversation.questions += 1
+            reply.lines.append(
+                f'Should "{one_line(best.text, 200)}" hold beyond this task? Without asking the user, call '
+                f"memory_revise with id {best.id} and action confirm, reword (with text) or reject."
+            )
+            reply.log(best, "question", reply.lines[-1])
+
+    def _at_tool(self, reply: _Reply, tool: ToolCall, stored: Sequence[Event]) -> Answer:
+        core, call, reminded = self._core, reply.call, reply.conversation.reminded
+        scope = core.projects.scope(reply.project)
+        before = call.moment is Moment.BEFORE_TOOL
+        if before or not call.can_remind:
+            if tool.files:
+                tool = with_relative_files(tool, call.cwd, core.projects.root_of(call.cwd, reply.project))
+            cued = self._reminders.cued_by(tool, scope)
+            trigger = _trigger(core, tool) if cued else ""
+            for memory, cue in cued:
+                if before and memory.enforced and cue.forbids:
+                    denial = f"Refused by a rule that the user enforces: {voice.line(memory, reply.now)}"
+                    reply.log(memory, "denial", denial, trigger)
+                    return Answer(denial=voice.block([denial]))
+            if before == call.can_remind:
+                due = [memory for memory, _ in cued if memory.id not in reminded]
+                reply.tell("This applies to the call that you just made:", due[:_MAX_REMINDERS], "cue", trigger)
+        for event in stored:
+            fix = distil.known_fix(core, scope, event) if distil.failed(event) else None
+            if fix and fix.id not in reminded:
+                reply.tell("This failure has been fixed before:", [fix], "fix", _trigger(core, tool))
+        return Answer(context=voice.block(reply.lines))
+
+
+def _trigger(core: Core, tool: ToolCall) -> str:
+    return clean(tool.command or " ".join(tool.files), 1_000, core.config.privacy.patterns)
+
+
+def _notice(caught: Sequence[Stored]) -> str:
+    kept = [s for s in caught if s.outcome is not Outcome.UNCHANGED and s.memory.status is Status.ACTIVE]
+    if not kept:
+        return ""
+    first = kept[0].memory
+    quoted = f'#{first.id} "{defuse(one_line(first.text, 70))}"'
+    if kept[0].outcome is Outcome.REPEATED:
+        return f"sayonce: you have now said {quoted} {first.repeats + 1} times."
+    replaced = "".join(f" in place of #{old.id}" for old in kept[0].replaced[:1])
+    others = "".join(f", #{stored.memory.id}" for stored in kept[1:])
+    return f"sayonce: remembered {quoted}{replaced}{others}. Undo: sayonce review {first.id} reject"
