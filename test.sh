@@ -1,0 +1,35 @@
+#!/bin/sh
+# Set up an environment in .tools/, then run the linters and the tests.
+#   ./test.sh            everything but the long runs
+#   ./test.sh --long     the fault and soak runs
+#   ./test.sh ARGS...    pytest alone, with these arguments
+# PYTHON chooses the interpreter. UNLOCKED=1 takes the newest dependencies that pyproject.toml allows.
+set -eu
+cd "$(dirname "$0")"
+
+python=${PYTHON:-python3}
+venv=.tools/venv-$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')${UNLOCKED:+-unlocked}
+wanted=$(cat pyproject.toml requirements.lock | cksum)
+if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
+    "$python" -m venv --clear "$venv"
+    "$venv/bin/python" -m pip install --quiet 'pip>=25.1'
+    constraints="--constraint=requirements.lock"
+    [ -z "${UNLOCKED:-}" ] || constraints=""
+    "$venv/bin/python" -m pip install --quiet $constraints --editable '.[team,tray]' --group dev
+    echo "$wanted" >"$venv/installed"
+fi
+
+case "${1:-}" in
+"")
+    "$venv/bin/ruff" check .
+    "$venv/bin/ruff" format --check .
+    "$venv/bin/mypy"
+    "$venv/bin/lint-imports" --no-cache
+    exec "$venv/bin/pytest" -n 2 --dist loadfile
+    ;;
+--long)
+    shift
+    exec "$venv/bin/pytest" -m long "$@"
+    ;;
+*) exec "$venv/bin/pytest" "$@" ;;
+esac
