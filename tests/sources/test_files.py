@@ -113,19 +113,31 @@ def test_a_full_inotify_table_is_reported_and_polling_takes_over(watched, shop, 
 @pytest.mark.parametrize(
     ("path", "text", "expected"),
     [
-        ("requirements-dev.txt", "# c\n-r a.txt\nA_b[x]>=1 ; os\ngit+https://h/r\nc", {"a-b": ">=1", "c": ""}),
-        ("pyproject.toml", '[project]\ndependencies=["a==1"]\n[dependency-groups]\nd=["b",{}]', {"a": "==1", "b": ""}),
+        ("requirements-dev.txt", "# c\n-r a\nA_b[x]>=1 ; os\ngit+ssh://h\nc", {"a-b": ">=1", "c": ""}),
+        (
+            "pyproject.toml",
+            '[project]\ndependencies=["a==1"]\n[dependency-groups]\nd=["b",{}]',
+            {"a": "==1", "b": ""},
+        ),
         ("pyproject.toml", '[tool.poetry.group.d.dependencies]\na={version="^2"}', {"a": "^2"}),
-        ("x/Cargo.toml", '[dependencies]\na="1"\n[workspace.dependencies]\nb={path="."}', {"a": "1", "b": ""}),
+        (
+            "x/Cargo.toml",
+            '[dependencies]\na="1"\n[workspace.dependencies]\nb={path="."}',
+            {"a": "1", "b": ""},
+        ),
         ("go.mod", "require a.io/a v1.0.0\nrequire (\n\tb.io/b v2.0.0 // indirect\n)", {"a.io/a": "v1.0.0"}),
         ("Gemfile", "gem 'a', '~> 7'\n# gem 'b'\ngem \"c\", require: false", {"a": "~> 7", "c": ""}),
         ("composer.json", '{"require": {"a/b": "^1"}}', {"a/b": "^1"}),
         ("build.gradle.kts", 'implementation("g:a:1.2")', {"g:a": "1.2"}),
         ("A.csproj", '<PackageReference Include="A.B" Version="8" />', {"A.B": "8"}),
-        ("pom.xml", "<dependency><groupId>g</groupId><artifactId>a</artifactId><version>1</version>", {"a": "1"}),
+        (
+            "pom.xml",
+            "<dependency><groupId>g</groupId><artifactId>a</artifactId><version>1</version>",
+            {"a": "1"},
+        ),
         ("package.json", '{"dependencies": 7}', {}),
         ("Cargo.toml", "[dependen", None),
     ],
-)  # fmt: skip
+)
 def test_common_manifests_are_understood(path, text, expected):
     assert dependencies(path, text) == expected
