@@ -78,6 +78,8 @@ def _distil_window(core: Core, session: str, event: Event) -> None:
         for cure in cures:
             fixes.keep(core, cure)
         core.store.events.mark([one.id for one in window.events if one.kind in KINDS], distilled=True)
+        if window.rest_of_turn:  # A call that came late has moved the cuts in all the rest.
+            core.store.events.mark([window.rest_of_turn.id], distilled=False)
         summaries.summarise(core, event.project_id, session)
 
 

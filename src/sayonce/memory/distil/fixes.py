@@ -17,6 +17,7 @@ _SHOWN_DIFF_LINES = 4
 _FOLDERS = re.compile(r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.{1,2})?[/\\](?:[^\s/\\:'\"]+[/\\])+")
 _VARYING = re.compile(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:\.\d+)*")
 _ASSERTION = re.compile(r"assert|expect|\bwant\b|^$", re.IGNORECASE)
+_DISPLAY_FLAG = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|tb=\w+|reporter=\w+|lf)")
 _SOURCE_LINE = re.compile(r"([^/\\]+):\d+$")
 
 
@@ -102,7 +103,7 @@ def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[R
     commands = list(dict.fromkeys(f"`{run.label}`" for run in acts))
     done = [edits.described(files), commands and f"Ran {wording.listed(commands[-3:], 3)}"]
     launched_otherwise = following.label.split()[0] != failure.label.split()[0]
-    if launched_otherwise or (following.label != failure.label and not any(done)):
+    if launched_otherwise or (_words(following) != _words(failure) and not any(done)):
         done.append(f"Ran it as `{following.label}`")
     if not any(done) or len(files) > _MOST_FILES:  # With nothing done, it was flaky.
         return None
@@ -120,6 +121,10 @@ def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[R
         agent=last.agent,
         sources=tuple(sorted(e.id for e in (failure.event, *changed, *(run.event for run in acts), last))),
     )
+
+
+def _words(run: Run) -> list[str]:
+    return [word for word in run.label.split() if not _DISPLAY_FLAG.fullmatch(word)]
 
 
 def _small_diff(changed: Sequence[Event]) -> list[str]:

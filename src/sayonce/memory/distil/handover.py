@@ -38,7 +38,8 @@ def handover(core: Core, session: str, max_tokens: int) -> str:
     decision_lines = room.take("Decided in this conversation:", decided, 0.3)
     work = (f"#{memory.id} {memory.title}" for memory in done[:5])
     work_lines = room.take("Done most recently (memory_get has the detail):", work, 0.25)
-    said = _later_lines(later, room)
+    shown = "\n".join(decision_lines)
+    said = _later_lines([text for text in later if text not in shown], room)
     return "\n".join([*goal_lines, *said, *decision_lines, *work_lines, *file_lines, *open_lines])
 
 

@@ -58,9 +58,9 @@ def observe(stretch: Stretch, settled: Mapping[int, Run], recalled: Sequence[str
     worked = bool(changes) or _reports_work(gist)
     if not (facts or worked) and len(gist) < (_SHORTEST_ANSWER if talk else _SHORTEST_FINDING):
         return None
-    unfinished = wording.left_open(sentences)
+    unfinished = wording.left_open(sentences[1:])
     asked = wording.ask(prompt, 120) if talk or not gist else ""
-    lines = [gist, *facts, unfinished not in gist and f"Left open: {unfinished}", asked and f"Asked: {asked}"]
+    lines = [gist, *facts, unfinished and f"Left open: {unfinished}", asked and f"Asked: {asked}"]
     text = "\n".join(line for line in lines if line)
     tags = (_type(gist, stretch) if worked else DISCOVERY, *(["security"] if _SECURITY.search(text) else []))
     details: Json = {

@@ -11,7 +11,7 @@ from sayonce.memory.distil.runs import Run, run_of
 from sayonce.model import Event, EventKind
 
 CALLS = 40  # In one stretch.
-_AHEAD = 2 * CALLS
+_AHEAD = 2 * CALLS + 2
 _BEHIND = 2 * CALLS  # How far back a failure is looked for when a command passes.
 
 
@@ -32,24 +32,27 @@ class Window:
     earlier: list[Event]  # Context only.
     events: list[Event]
     stretches: list[Stretch]
+    rest_of_turn: Event | None  # Where the last turn goes on, if it does.
 
 
 def window_at(core: Core, event: Event) -> Window:
     """The stretch that holds this event, and those that follow it closely."""
     threads = core.store.threads
     calls = threads.calls_since_other_kind(event)
-    own = (calls - 1) % CALLS + 1 if calls else 0
+    own = calls % CALLS if event.kind is EventKind.TOOL or not calls else (calls - 1) % CALLS + 1
     before, after = threads.before(event, own + _BEHIND), threads.starting_at(event, _AHEAD)
     cut = len(before) - own
     events = before[cut:] + after
     prompt = next(iter(threads.before(event, 1, EventKind.PROMPT)), None)
     stretches = list(_cut(events, prompt))
+    rest = None
     if len(after) == _AHEAD and stretches and stretches[-1].events[-1].kind is EventKind.TOOL:
-        unfinished = stretches.pop()
-        events = events[: events.index(unfinished.events[0])]
+        unfinished = stretches.pop().events[0]
+        events = events[: events.index(unfinished)]
+        rest = unfinished if events[-1].kind is EventKind.TOOL else None
     for stretch in stretches:
         stretch.runs = runs_in(stretch.events)
-    return Window(before[:cut], events, stretches)
+    return Window(before[:cut], events, stretches, rest)
 
 
 def runs_in(events: Sequence[Event]) -> list[Run]:

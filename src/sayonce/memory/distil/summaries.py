@@ -79,7 +79,7 @@ def still_open(observations: Sequence[Memory]) -> list[str]:
                 failing.append((aims, outcome))
     lines = [f"Still failing: {outcome['failure']}" for _, outcome in reversed(failing[-3:])]
     worked = [memory for memory in observations if "talk" not in memory.details]
-    if worked and (left := worked[-1].details.get("open")) and left not in _headline(worked[-1], _STOP_LIMIT):
+    if worked and (left := worked[-1].details.get("open")):
         lines.insert(1, f"Left open: {left}")
     return lines
 

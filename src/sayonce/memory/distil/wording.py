@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from sayonce.memory.blanking import BLANK, words_of
 from sayonce.model import one_line
@@ -106,6 +107,7 @@ def statements(reply: str, recalled: Sequence[str] = ()) -> list[str]:
 
 def gist(sentences: Sequence[str], limit: int) -> str:
     """The opening, which is where agents put the result, and any sentence that gives a cause."""
+    sentences = [*sentences[:1], *filterfalse(_LEFT_OPEN.search, sentences[1:])]
     chosen: set[str] = set()
     for sentence in dict.fromkeys([*sentences[:1], *filter(_CAUSE.search, sentences), *sentences]):
         if chosen and len(sentence) > limit:

@@ -1,0 +1,131 @@
+from dataclasses import replace
+
+from distil.conversations import Conversation, printed
+
+from sayonce.memory import distil, forget, ingest
+from sayonce.model import Event, EventKind, Filter, Kind, Memory, Origin, tokens
+
+
+def rule(talk: Conversation, prompt: Event, text: str, replacing: tuple[Memory, ...] = ()) -> Memory:
+    place = {"project_id": talk.project.id, "session": talk.session, "time": prompt.time}
+    draft = Memory(text=text, kind=Kind.RULE, sources=(prompt.id,), **place)
+    return ingest.remember(talk.core, draft, replacing=replacing).memory
+
+
+def test_one_summary_is_kept_current(talk: Conversation) -> None:
+    talk.fixes_the_cart()
+    first = talk.summary()
+    talk.says("ok, continue")
+    talk.says("Could you add refunds as well")
+    talk.edits("refund.py", created=True)
+    talk.runs("npm test", printed("jest-fail"), 1)
+    reply = "Added full refunds.\n\n## Next steps\n- Partial refunds\n\nShall I go on?"
+    talk.record(talk.event(EventKind.REPLY, reply, branch="refunds"))
+
+    summary = talk.summary()
+    assert summary.id == first.id
+    assert summary.text.splitlines() == [
+        "Asked: Fix the cart total",
+        "Last asked: Add refunds as well",
+        "Done:",
+        "- Fixed the total: it skipped the first item.",
+        "- Added full refunds.",
+        "Still failing: `npm test`: 1 failed, 1 passed (total › two items: Expected: 350, Received: 250)",
+        "Left open: Next steps: Partial refunds.",
+        "Files: refund.py, cart.py",
+        "Branch: refunds",
+    ]
+    assert distil.where_work_stopped(summary).splitlines() == [
+        "Added full refunds.",
+        *summary.text.splitlines()[5:7],
+    ]
+
+
+def test_the_next_conversation_need_not_wait_for_the_background(talk: Conversation) -> None:
+    talk.fixes_the_cart()
+    distil.catch_up(talk.core, talk.project.id)
+    [summary] = talk.core.store.memories.find(Filter(kinds=(Kind.SESSION_SUMMARY,)))
+    assert distil.where_work_stopped(summary) == "Fixed the total: it skipped the first item."
+
+
+def test_a_rule_is_not_copied_where_it_would_outlive_its_replacement(talk: Conversation) -> None:
+    rule(talk, talk.says("Always install with yarn."), "Always install with yarn.")
+    talk.replies(
+        "Understood: I always install with yarn. Every package in this project will use yarn from now on."
+    )
+    rule(talk, talk.says("Add the tax table. Never use floats."), "Never use floats.")
+    talk.edits("tax.py")
+    assert talk.summary().text == "Asked: Add the tax table.\nDone: Edited tax.py\nFiles: tax.py"
+
+
+def test_a_forgotten_prompt_leaves_summary_and_handover(talk: Conversation) -> None:
+    prompt = talk.says("Move the walrus feed to the night shift")
+    draft = Memory(text=prompt.text, kind=Kind.PROMPT, project_id=talk.project.id, sources=(prompt.id,))
+    stored = ingest.remember(talk.core, draft).memory
+    talk.edits("feeds.py")
+    assert "walrus" in talk.summary().text
+    forget.forget(talk.core, [stored])
+    talk.edits("times.py")
+    assert "walrus" not in str(talk.memories()) + distil.handover(talk.core, talk.session, 500)
+
+
+def test_what_others_did_since_is_told(talk: Conversation) -> None:
+    talk.fixes_the_cart()
+    stopped = talk.summary().time
+    assert distil.since_then(talk.core, talk.project, stopped) == ""
+
+    codex = Conversation(talk.core, talk.folder, "codex", ago=100)
+    codex.edits("tax.py")
+    codex.replies("Added the reduced rate for books.")
+    commit = Memory(text="Round once", kind=Kind.COMMIT, origin=Origin.GIT, project_id=talk.project.id)
+    for offset, files in ((-5, ("old.py",)), (5, ("tax.py",)), (6, ("cart.py", "tax.py"))):
+        last = ingest.remember(talk.core, replace(commit, time=stopped + offset, files=files)).memory
+    other = codex.summary()
+
+    assert distil.since_then(talk.core, talk.project, stopped).splitlines() == [
+        f'2 commits, touching tax.py, cart.py; the last is #{last.id} "Round once".',
+        f"#{other.id} codex: Added the reduced rate for books.",
+    ]
+    assert "codex" not in distil.since_then(talk.core, talk.project, stopped, codex.session)
+
+
+def test_the_handover_holds_the_first_instruction_after_twenty_compactions(talk: Conversation) -> None:
+    talk.says("Port the shop to the new client, module by module.")
+    talk.says("Don't touch anything under vendor/.")
+    talk.runs("pytest", printed("pytest-fail"), 1)
+    sizes = []
+    for compaction in range(20):
+        for turn in range(5):
+            talk.says(f"Now port module {compaction}.{turn}, and keep its public names as they are.")
+            talk.edits(f"module_{compaction}_{turn}.py")
+            talk.replies(f"Ported module {compaction}.{turn} to the new client.")
+        talk.record(talk.event(EventKind.COMPACT))
+        last = talk.observations()[-1]
+        handover = distil.handover(talk.core, talk.session, 400)
+        sizes.append(tokens(handover))
+
+    assert 350 < min(sizes[5:]) <= max(sizes) <= 400
+    for wanted in (
+        '"Port the shop to the new client, module by module."',
+        '"Don\'t touch anything under vendor/."',
+        "Now port module 19.4",
+        f"#{last.id} Ported module 19.4",
+        "module_19_4.py",
+        "Still failing: `pytest`: 1 failed",
+    ):
+        assert wanted in handover
+
+
+def test_the_handover_keeps_a_limit_buried_in_a_long_goal_and_drops_a_replaced_rule(
+    talk: Conversation,
+) -> None:
+    talk.says("Rewrite the importer. " + "The old one reads rows slowly. " * 200 + "Never change the schema.")
+    old = rule(talk, talk.says("Install with yarn."), "Install with yarn.")
+    new = rule(talk, talk.says("Install with pnpm."), "Install with pnpm.", (old,))
+    handover = distil.handover(talk.core, talk.session, 300)
+    assert "Rewrite the importer." in handover
+    assert "Never change the schema." in handover
+    assert f"#{new.id} Install with pnpm." in handover
+    assert "yarn" not in handover
+    assert handover.count("pnpm") == 1
+    assert all(tokens(distil.handover(talk.core, talk.session, room)) <= room for room in (0, 10, 60, 300))
