@@ -52,7 +52,7 @@ AGENT = Agent(
     folder=_folder,
     programs=("windsurf",),
     wiring=_wiring,
-    advice='Its hooks cannot add context. Add the global rule "Call memory_context when a conversation starts".',
+    advice='Its hooks cannot add context. Add the global rule "Begin by calling memory_context".',
     translate=_translate,
     hears=frozenset(),
 )

@@ -17,6 +17,10 @@ from sayonce.errors import SayonceError
 # By task, then by name: the module and, where it differs from the name, the function.
 COMMANDS = {
     "Set up": {
+        "install": "setup",
+        "uninstall": "setup",
+        "upgrade": "setup",
+        "doctor": "doctor",
         "config": "settings:config",
         "pause": "projects",
         "resume": "projects",

@@ -37,7 +37,7 @@ def hook(home: str) -> Json:
         return check("hook", False, f"{launchers.hook} does not run ({error}). {_CURE}")
     if nonce.encode() not in done.stdout:
         return check("hook", False, f"An event sent through {launchers.hook} was not stored. {_CURE}")
-    return check("hook", True, "An event sent through it reached the database.")
+    return check("hook", True, "an event sent through it reached the database")
 
 
 def bridge(home: str) -> Json:
@@ -46,7 +46,7 @@ def bridge(home: str) -> Json:
         tools = _list_tools(launchers.bridge_arguments())
     except (OSError, ValueError, KeyError) as error:
         return check("MCP server", False, f"{launchers.bridge} does not answer ({error}). {_CURE}")
-    return check("MCP server", bool(tools), f"It offers {len(tools)} tools.")
+    return check("MCP server", bool(tools), f"offers {len(tools)} tools")
 
 
 def _list_tools(command: list[str]) -> list[Json]:

@@ -1,6 +1,7 @@
-"""Which agents are on this machine, and whether each can reach sayonce. Reads files, and runs nothing."""
+"""Which agents are on this machine, and whether each can reach sayonce. No agent is ever run."""
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from sayonce.agents import AGENTS
@@ -21,6 +22,23 @@ def wiring_status(home: str | None = None) -> list[Json]:
     return [_status(agent, home or paths.home()) for agent in AGENTS.values()]
 
 
+def has_plugin(agent: Agent) -> bool:
+    with suppress(SettingsError):
+        return agent.has_plugin(_read)
+    return False
+
+
+def complete_wiring(home: str) -> list[str]:
+    """Put back what is missing for the agents that were wired, and say what was done."""
+    done = []
+    for agent in AGENTS.values():
+        with suppress(SettingsError):  # Only the user can mend that, and the status tells them.
+            if _was_installed(agent, home) and (changes := engine.plan(agent, home, approve=False)):
+                engine.apply(changes, home)
+                done.append(f"Completed the wiring of {agent.title}. {agent.advice}".strip())
+    return done
+
+
 def _status(agent: Agent, home: str) -> Json:
     wired, problem = False, ""
     try:
@@ -28,7 +46,7 @@ def _status(agent: Agent, home: str) -> Json:
             missing = engine.plan(agent, home, approve=False)
             wired = not missing
             problem = _incomplete(agent, missing[0]) if missing else agent.obstacle(_read)
-        elif agent.has_plugin(_read):
+        elif has_plugin(agent):
             wired, problem = True, agent.obstacle(_read)
     except SettingsError as error:
         problem = str(error)

@@ -1,0 +1,180 @@
+"""Commands that wire agents to sayonce, unwire them, and upgrade it."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from sayonce.agents import AGENTS
+from sayonce.agents.base import Agent
+from sayonce.agents.wiring import Purpose
+from sayonce.cli.common import examples, print_table
+from sayonce.cli.daemon import stop_daemon
+from sayonce.edge import VERSION, launchers, paths, web
+from sayonce.errors import SayonceError
+from sayonce.install import engine, status
+from sayonce.install import upgrade as upgrading
+from sayonce.install.engine import Change
+from sayonce.install.files import SettingsError
+
+_YES = click.option("-y", "--yes", is_flag=True, help="Answer yes to every question.")
+_APPROVAL = "Let them use sayonce's memory tools without asking you each time?"
+
+
+@click.command(
+    epilog=f"Agents: {', '.join(AGENTS)}.\n\n"
+    + examples("sayonce install", "sayonce install claude-code codex --yes")
+)
+@click.argument(
+    "names", nargs=-1, type=click.Choice(list(AGENTS), case_sensitive=False), metavar="[AGENT]..."
+)
+@_YES
+@click.option("--no-backfill", is_flag=True, help="Do not offer to read past conversations and commits.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool) -> None:
+    """Wire your agents to sayonce, and start the daemon."""
+    home = paths.home()
+    agents = [
+        agent for agent in AGENTS.values() if (agent.name in names if names else status.is_found(agent))
+    ]
+    if not agents:
+        click.echo("Found no coding agent here. Once there is one, run `sayonce install` again.")
+    plans, errors = _plans(agents, home)
+    if plans:
+        click.echo("sayonce would add to these files, and leave the rest of them as it is:\n")
+        _print_changes([change for changes in plans.values() for change in changes])
+    if not dry_run:
+        chosen, approve = _choose(plans, yes)
+        _start_daemon(home)
+        errors += _wire(chosen, home, approve)
+        _say_what_is_next(home)
+    _raise_all(errors)
+
+
+@click.command(epilog=examples("sayonce uninstall"))
+@_YES
+def uninstall(yes: bool) -> None:
+    """Take sayonce out of every agent's settings. Memories are kept."""
+    home = paths.home()
+    changes, errors = engine.plan_undo(home)
+    if changes:
+        click.echo("sayonce would take its own entries out of these files:\n")
+        _print_changes(changes)
+        if not (yes or _agreed("Go ahead?")):
+            return
+    errors += engine.undo(engine.plan_undo(home)[0], home)
+    engine.remove_launchers(home)
+    stop_daemon()
+    if not errors:
+        click.echo("sayonce is unwired, and its daemon is stopped. Restart any agent that is open.")
+    for agent in filter(status.has_plugin, AGENTS.values()):
+        click.echo(f"{agent.title} still has the plugin. Remove it there with `/plugin uninstall sayonce`.")
+    if Path(home, paths.DATABASE).exists():
+        click.echo(f"Your memories stay in {_short(Path(home))}. Delete that folder to destroy them.")
+    _raise_all(errors)
+
+
+@click.command(epilog=examples("sayonce upgrade"))
+def upgrade() -> None:
+    """Reinstall from where sayonce came from, and restart the daemon."""
+    origin = upgrading.source()
+    click.echo(f"Upgrading sayonce {VERSION} from {origin.requirement}.")
+    if sys.platform == "win32":  # It cannot replace a library that is loaded.
+        stop_daemon()
+    upgrading.reinstall(origin)
+    stop_daemon()
+    for arguments in (["--version"], ["doctor"]):  # In a new process, since this one is the old code.
+        subprocess.run([sys.executable, "-P", "-m", "sayonce.cli", *arguments])
+    if not web.running(paths.home()):
+        raise SayonceError(
+            f"The new version is installed, but did not start. See {web.log_of(paths.home())}."
+        )
+
+
+def _plans(agents: Sequence[Agent], home: str) -> tuple[dict[Agent, list[Change]], list[SettingsError]]:
+    plans, errors = {}, []
+    for agent in agents:
+        try:
+            if changes := engine.plan(agent, home, approve=True):
+                plans[agent] = changes
+            else:
+                click.echo(f"{agent.title} is already wired.")
+        except SettingsError as error:
+            errors.append(error)
+    return plans, errors
+
+
+def _choose(plans: dict[Agent, list[Change]], yes: bool) -> tuple[list[Agent], bool]:
+    """The agents to wire, and whether to pre-approve our tools in them."""
+    purposes = {purpose for changes in plans.values() for change in changes for purpose in change.purposes}
+    if purposes - {Purpose.APPROVAL} and not (yes or _agreed("Go ahead?")):
+        return [], False
+    return list(plans), Purpose.APPROVAL in purposes and (yes or _agreed(_APPROVAL))
+
+
+def _agreed(question: str) -> bool:
+    try:
+        return click.confirm(question, default=True)
+    except click.Abort as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            raise
+        click.echo("\nNo answer came, so that was left undone. Add --yes to answer in advance.", err=True)
+        return False
+
+
+def _start_daemon(home: str) -> None:
+    if web.started(home)["version"] == VERSION:  # Those of a newer installation stay.
+        launchers.write(home)
+
+
+def _wire(agents: Sequence[Agent], home: str, approve: bool) -> list[SettingsError]:
+    errors = []
+    for agent in agents:
+        try:  # Planned again, because a running agent may have saved its settings during the question.
+            engine.apply(engine.plan(agent, home, approve=approve), home)
+        except SettingsError as error:
+            errors.append(error)
+        else:
+            click.echo(f"{agent.title} is wired. {agent.advice}".strip())
+    return errors
+
+
+def _say_what_is_next(home: str) -> None:
+    if any(row["wired"] for row in status.wiring_status(home)):
+        step = 'Start a new conversation, and say something like "From now on, use pnpm, not npm."'
+        click.echo(
+            f"\nThe daemon is running. {step}\nThe next one will know. Run `sayonce` to see what was kept."
+        )
+    else:
+        click.echo(
+            '\nThe daemon is running. Try `sayonce save "Use pnpm, not npm"`, then `sayonce search pnpm`.'
+        )
+
+
+def _print_changes(changes: Sequence[Change]) -> None:
+    rows, previous = [], ""
+    for change in changes:
+        title = AGENTS[change.receipt.agent].title
+        rows.append(
+            [
+                "  " + (title if title != previous else ""),
+                _short(change.file.path),
+                ", ".join(change.purposes),
+            ]
+        )
+        previous = title
+    print_table(rows)
+    click.echo()
+
+
+def _short(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
+
+
+def _raise_all(errors: Sequence[SettingsError]) -> None:
+    if errors:
+        raise SayonceError("\n".join(map(str, errors)))
