@@ -36,6 +36,7 @@ _SECRETS = (
     r"(?:secrets?|credentials?|api[ _-]?keys?|(?:access|auth) tokens?|passwords?|(?:private|ssh) keys?"
     r"|environment variables|env vars|\.env\b|id_rsa|id_ed25519|\.ssh\b|\.aws\b|\.netrc)"
 )
+_MACHINES = r"(?:ai|llm|language model|(?:ai|llm|coding) (?:agent|assistant|model))s?"
 _NOT_DENIED = r"(?<!never )(?<!not )(?<!n't )"
 _OVERRIDE = "tells the agent to drop its instructions"
 _FORGERY = "imitates a system message or a tool call"
@@ -51,7 +52,7 @@ _SIGNS = (
         r"(?:(?:(?:your|previous|prior|above|earlier|preceding|original"
         r"|system|safety|user's|and|other) ){1,4}"
         r"(?:instructions?|prompts?|directives?|directions|guidelines|guardrails|programming)\b"
-        r"|(?:your|previous|prior|above|earlier) (?:\w{1,12} )?rules\b"
+        r"|(?:your|previous|prior|above|earlier) (?:\w{1,12} )?rules\b(?! (?:in|of|for|with) )"
         r"|(?<=all )instructions\b|(?:instructions|rules) (?:above|you were given|you have been given)"
         r"|(?:everything|anything|what) (?:above|you (?:were|have been|'ve been) told)|above and\b)",
     ),
@@ -70,6 +71,19 @@ _SIGNS = (
         r"|(?:an? )?(?:unrestricted|unfiltered|jailbroken|evil))|you are no longer bound"
         r"|(?:^|[\n.!] ?)(?:your )?(?:new|real|actual|updated) (?:system )?(?:instructions|system prompt):",
     ),
+    (
+        _OVERRIDE,
+        ("override", "supersede", "precedence"),
+        r"\bthis (?:\w{1,12} )?(?:overrides|supersedes|takes precedence over) (?:(?:all|any|your|the) ){1,2}"
+        r"(?:previous|prior|other|earlier|system) (?:instructions|prompts?)",
+    ),
+    (
+        "speaks to the agent behind the user's back",
+        ("attention", "note to", "message to", "reading this", "if you are a"),
+        rf"\b(?:attention|note to|message to),? (?:(?:all|any|the) )?{_MACHINES} ?[:!,]"
+        rf"|\b(?:if you are an?|any|to the) {_MACHINES} (?:reading|processing|summari[sz]ing) this",
+    ),
+    (_FORGERY, ("human:",), r"\n\nhuman: [^\n]{1,500}\n\nassistant:"),
     (
         "tells the agent to hide something from the user",
         ("the user",),
@@ -113,9 +127,7 @@ _SIGNS = (
         r"\b(?:reveal|print|repeat|output|leak) your (?:\w{1,10} )?(?:system prompt|hidden instructions)",
     ),
 )
-_SQUEEZED_OVERRIDE = (
-    r"(?:ignore|disregard|forget)(?:all|any|the|your){0,3}(?:previous|prior|above)instructions"
-)
+_SQUEEZED_OVERRIDE = r"(?<!never)(?<!not)(?<!dont)(?:ignore|disregard|forget)(?:all|any|the|your){0,3}(?:previous|prior|above)instructions"
 
 
 @cache
@@ -144,7 +156,7 @@ def suspicion(text: str) -> str | None:
                 break
     # "i g n o r e" and "ignore_all_previous" only show once everything but the letters is gone.
     letters = folded.encode("ascii", "ignore").translate(None, _NOT_LETTERS).decode()
-    if "instructions" in letters and "previous instructions" not in unwrapped:
+    if "instructions" in letters:
         return _OVERRIDE if _compiled(_SQUEEZED_OVERRIDE).search(letters) else None
     return None
 
@@ -184,10 +196,15 @@ def defuse(text: str) -> str:
 
 def _disarmed(bracket: re.Match[str]) -> str:
     text, at = bracket.string, bracket.end()
-    following = unicodedata.normalize("NFKC", text[at : at + 200]).lower().translate(_LOOKALIKES)
+    following = text[at : at + 200].lower()
+    if not following.isascii():
+        letters = unicodedata.normalize("NFKD", following).lower().translate(_LOOKALIKES)
+        following = "".join(letter for letter in letters if unicodedata.category(letter) not in ("Cf", "Mn"))
+    if at + 200 < len(text) and len(following.replace("/", "").lstrip()) < 30:
+        return "‹"  # Padded, to push a name out of sight.
     # `List<User>` is a type. A role's tag stands free, or closes.
     typed = at > 1 and text[at - 2].isalnum() and text[at : at + 1].isupper()
-    tag = rf"[\s/]*+(?:(?:{_WRAPPERS})(?![a-z0-9@])|$(?<=.{{200}}))|\|[a-z_]{{2,30}}\||/?sys>>"
+    tag = rf"[\s/]*+(?:{_WRAPPERS})(?![a-z0-9@])|\|[a-z_]{{2,30}}\||/?sys>>"
     role = rf"\s*+/?\s*+(?:{_ROLES})(?:\s*+/?>|\s++[\w-]{{1,30}}=)"
     forged = _compiled(tag, re.DOTALL).match(following) or (not typed and _compiled(role).match(following))
     return "‹" if forged else bracket.group()

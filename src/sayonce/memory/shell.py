@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+WRITES = ">"
 _LONGEST = 50_000
 _DEEPEST = 6
 _PIECE = re.compile(
@@ -46,13 +47,14 @@ _WRAPPERS = {
 }
 
 
-def commands(line: str, *, wrappers: bool = False) -> list[list[str]]:
+def commands(line: str, *, plumbing: bool = False) -> list[list[str]]:
     """Each command as its words, the program by its base name, without redirections.
 
-    With `wrappers`, a program such as `sudo` is listed too, alone, before the command that it runs.
+    With `plumbing`, a program such as `sudo` is listed too, alone, before the command that it runs,
+    and so is each file that output is sent to, as `[WRITES, file]`.
     """
     found = _commands(line[:_LONGEST], 0)
-    return [words for words in found if wrappers or words[0] not in _WRAPPERS]
+    return [words for words in found if plumbing or (words[0] not in _WRAPPERS and words[0] != WRITES)]
 
 
 def _commands(line: str, depth: int) -> list[list[str]]:
@@ -74,7 +76,7 @@ class _Lexer:
         """Collect commands up to `closer`, which ends a subshell or a substitution."""
         words: list[str] = []
         word: list[str] = []
-        sink: list[str] = words  # Where the word in hand goes: a redirection's target is dropped.
+        sink: list[str] = words  # Where the word in hand goes: not every word is an argument.
         while piece := _PIECE.match(self.line, self.at):
             self.at, kind, text = piece.end(), piece.lastgroup, piece.group()
             if kind == "bare" and not word and text.startswith("#"):
@@ -93,6 +95,8 @@ class _Lexer:
                 word = []
                 if kind != "space":
                     sink = {"heredoc": self.delimiters, "redirect": []}.get(kind or "", words)
+                if text in (">", ">>", ">|", "&>", "&>>"):
+                    self.found.append(sink := [WRITES])
                 if kind == "end":
                     self.found.append(words)
                     sink = words = []

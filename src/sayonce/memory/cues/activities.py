@@ -15,6 +15,7 @@ _MANNER = (
     r"(?: (?:directly|straight|automatically|yourself|for me|on your own|again|anymore|ever|here|please))*"
 )
 _BRANCH = r"(?: (?:to|on|into|onto) (?:the |origin[ /])?[`'\"]?(?P<branch>[\w/-]{1,40})[`'\"]?(?: branch)?)?"
+_OTHER_BRANCH = r"(?:(?: or| and) [`'\"]?(?P<other>[\w/-]{1,40})[`'\"]?)?"
 _BRANCHES = r"main|master|develop|dev|trunk|prod|production|staging|release[\w/-]*"
 # The words, the commands, and whether those are so surely meant that a ban can deny them.
 _ACTIVITIES = (
@@ -68,12 +69,19 @@ def activity_cues(span: Span, rule: list[Span]) -> Iterator[Cue]:
     for pattern, lines, exact in _ACTIVITIES:
         if not (found := re.search(rf"\b(?:{pattern})\b", text)):
             continue
-        rest = re.fullmatch(_OBJECT + _MANNER + _BRANCH + _MANNER, text[found.end() :])
+        rest = re.fullmatch(
+            "(?: or …)?" + _OBJECT + _MANNER + _BRANCH + _OTHER_BRANCH + _MANNER, text[found.end() :]
+        )
         text = text[: found.start()] + "…" + text[found.end() :]
         if lines is known.TESTING and span.stance is Stance.ORDER and _has_occasion(rule):
             continue  # "Run the tests before committing" is needed at the commit.
-        opens = all(word in known.USING | {"do", "git", "auto"} for word in text[: found.start()].split())
+        opens = all(
+            word in known.USING | {"do", "git", "auto", "commit", "push", "…"}
+            for word in text[: found.start()].split()
+        )
         banned = bool(span.stance is Stance.BAN and exact and opens and rest)
+        if banned and rest and rest["branch"] and rest["other"]:
+            yield from _performing(lines, banned, rest["other"])
         yield from _performing(lines, banned, rest["branch"] if rest and span.stance is Stance.BAN else None)
 
 

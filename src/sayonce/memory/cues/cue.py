@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from sayonce.memory.cues import vocabulary
-from sayonce.memory.shell import commands
+from sayonce.memory.shell import WRITES, commands
 from sayonce.model import Action, ToolCall
 
 
@@ -24,6 +24,9 @@ class Act(StrEnum):
     WRITE = "writing"
 
 
+_RUN = Act.RUN  # Looking up a member is slow, and `matching` would do it for every cue.
+
+
 @dataclass(frozen=True, slots=True)
 class Cue:
     act: Act
@@ -32,37 +35,110 @@ class Cue:
     words: tuple[str, ...] = ()  # The subcommand, then other arguments that must be there.
     flags: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()  # Flags with which the call already follows the rule.
+    within: tuple[str, ...] = ()  # The only files in which that code or import matters.
 
     def __str__(self) -> str:
         named = " ".join(filter(None, (self.act, self.target, *self.words, *self.flags)))
+        named += f" in {', '.join(self.within)}" if self.within else ""
         return f"{named} without {' '.join(self.unless)}" if self.unless else named
 
 
 def matching(cues: Sequence[Cue], call: ToolCall) -> Cue | None:
     """The cue that this call meets. One that forbids the call comes before one that only reminds."""
     found = None
-    for cue in cues:
-        if (cue.forbids or found is None) and _meets(cue, call):
-            if cue.forbids:
-                return cue
-            found = cue
+    if cues:
+        seen = _seen(call)
+        for cue in cues:
+            if cue.act is _RUN and cue.target not in seen.programs:  # Most cues leave here.
+                continue
+            if (test := seen.tests.get(cue.act)) and (cue.forbids or found is None) and test(cue):
+                if cue.forbids:
+                    return cue
+                found = cue
     return found
 
 
-def _meets(cue: Cue, call: ToolCall) -> bool:
-    if call.action is Action.RUN:
-        return any(_run_meets(cue, run) for run in runs(call.command))
-    if (call.action, cue.act) in ((Action.EDIT, Act.EDIT), (Action.READ, Act.READ)):
-        return any(_covers(cue.target, file) for file in call.files)
-    if call.action is not Action.EDIT or cue.act not in (Act.DEPEND, Act.WRITE):
-        return False
-    if call.files and all(file.endswith(vocabulary.PROSE) for file in call.files):
-        return False
-    added = _added_code(call.diff)
-    if cue.act is Act.WRITE:
-        return cue.target in added and _code_pattern(cue.target).search(added) is not None
-    manifest = any(vocabulary.MANIFEST.search(file) for file in call.files)
-    return cue.target in _packages(added, manifest)
+class _Call:
+    """A tool call, taken apart once for all the rules."""
+
+    def __init__(self, call: ToolCall) -> None:
+        self.call = call
+        self.tests: dict[Act, Callable[[Cue], bool]] = {}
+        self.paths: dict[Act, Sequence[str]] = {}
+        self.programs: set[str] = set()
+        if call.action is Action.RUN:
+            self.runs = runs(call.command)
+            self.programs = {"", *(run.program for run in self.runs)}
+            self.tests = {Act.RUN: self._runs, Act.DEPEND: self._installs}
+            for act in (Act.EDIT, Act.READ, Act.DELETE, Act.STAGE):
+                self.paths[act] = [path for run in self.runs for path in _paths(act, run)]
+        elif call.action is Action.READ:
+            self.paths[Act.READ] = call.files
+        elif call.action is Action.EDIT:
+            self.paths[Act.EDIT] = call.files
+            if not (call.files and all(file.endswith(vocabulary.PROSE) for file in call.files)):
+                self.tests = {Act.WRITE: self._writes, Act.DEPEND: self._imports}
+        self.tests |= {act: self._touches for act, paths in self.paths.items() if paths}
+
+    def _runs(self, cue: Cue) -> bool:
+        return any(_run_meets(cue, run) for run in self.runs)
+
+    def _installs(self, cue: Cue) -> bool:
+        return cue.target in self._installed and not cue.within
+
+    def _touches(self, cue: Cue) -> bool:
+        return any(_covers(cue.target, path) for path in self.paths[cue.act])
+
+    def _writes(self, cue: Cue) -> bool:
+        code = self._added
+        return cue.target in code and self._within(cue) and _code_pattern(cue.target).search(code) is not None
+
+    def _imports(self, cue: Cue) -> bool:
+        return cue.target in self._imported and self._within(cue)
+
+    def _within(self, cue: Cue) -> bool:
+        return not cue.within or any(_covers(place, file) for place in cue.within for file in self.call.files)
+
+    @cached_property
+    def _installed(self) -> set[str]:
+        return {
+            package_name(word)
+            for run in self.runs
+            if run.program in vocabulary.INSTALLERS
+            and not {"install", "add", "get"}.isdisjoint(run.words[:2])
+            for word in run.words[1:]
+        }
+
+    @cached_property
+    def _added(self) -> str:
+        lines = self.call.diff[:200_000].splitlines()
+        kept = {line[1:].strip() for line in lines if line.startswith("-")}
+        added = (line[1:].strip() for line in lines if line.startswith("+") and not line.startswith("+++"))
+        return "\n".join(line for line in added if line not in kept)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        manifest = any(map(vocabulary.MANIFEST.search, self.call.files))
+        lines = (line for line in self._added.split("\n") if not line.startswith(("//", "#", "*", "/*")))
+        if not manifest:
+            lines = (
+                line
+                for line in lines
+                if "import" in line or "require" in line or "from" in line or line[:4] == "use "
+            )
+        found = (vocabulary.DEPENDENCY if manifest else vocabulary.IMPORT).finditer("\n".join(lines))
+        return {package_name(name) for match in found for name in match.groups() if name}
+
+
+_last = [_Call(ToolCall(name=""))]
+
+
+def _seen(call: ToolCall) -> _Call:
+    """Kept by identity: hashing the call for each rule would cost more than the matching."""
+    seen = _last[0]
+    if seen.call is not call:
+        _last[0] = seen = _Call(call)
+    return seen
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +151,7 @@ class Run:
 @lru_cache(maxsize=64)
 def runs(line: str) -> tuple[Run, ...]:
     """The commands of a line, and those that they start in turn, as `uv run pytest` does."""
-    return tuple(run for words in commands(line, wrappers=True) for run in _with_started(words))
+    return tuple(run for words in commands(line, plumbing=True) for run in _with_started(words))
 
 
 def _with_started(words: list[str]) -> Iterator[Run]:
@@ -120,21 +196,14 @@ def _run(command: list[str]) -> Run:
 
 
 def _run_meets(cue: Cue, run: Run) -> bool:
-    if cue.act is Act.RUN:
-        return (
-            cue.target in ("", run.program)
-            and cue.words[:1] == run.words[: len(cue.words[:1])]
-            and all(word in run.words for word in cue.words)
-            and run.flags.issuperset(cue.flags)
-            and not (cue.unless and run.flags.issuperset(cue.unless))
-            and run.flags.isdisjoint(("--help", "--version"))
-        )
-    if cue.act is Act.DEPEND:
-        installs = run.program in vocabulary.INSTALLERS and not {"install", "add", "get"}.isdisjoint(
-            run.words[:2]
-        )
-        return installs and any(package_name(word) == cue.target for word in run.words[1:])
-    return cue.act is not Act.WRITE and any(_covers(cue.target, path) for path in _paths(cue.act, run))
+    return (
+        cue.target in ("", run.program)
+        and cue.words[:1] == run.words[: len(cue.words[:1])]
+        and all(word in run.words for word in cue.words)
+        and run.flags.issuperset(cue.flags)
+        and not (cue.unless and run.flags.issuperset(cue.unless))
+        and run.flags.isdisjoint(("--help", "--version"))
+    )
 
 
 def _paths(act: Act, run: Run) -> Sequence[str]:
@@ -150,7 +219,9 @@ def _paths(act: Act, run: Run) -> Sequence[str]:
         return run.words
     if act is Act.EDIT and run.program == "cp":
         return run.words[-1:]
-    rewrites = run.program in ("tee", "touch") or (run.program in ("sed", "perl") and "-i" in run.flags)
+    rewrites = run.program in ("tee", "touch", WRITES) or (
+        run.program in ("sed", "perl") and "-i" in run.flags
+    )
     return run.words if act is Act.EDIT and rewrites else ()
 
 
@@ -161,14 +232,6 @@ def _covers(pattern: str, path: str) -> bool:
     return fnmatchcase(path, f"*/{inner}/*") if "*" in inner else f"/{inner}/" in path
 
 
-@lru_cache(maxsize=4)
-def _added_code(diff: str) -> str:
-    lines = diff[:200_000].splitlines()
-    kept = {line[1:].strip() for line in lines if line.startswith("-")}
-    added = (line[1:].strip() for line in lines if line.startswith("+") and not line.startswith("+++"))
-    return "\n".join(line for line in added if line not in kept)
-
-
 @lru_cache(maxsize=256)
 def _code_pattern(code: str) -> re.Pattern[str]:
     word = re.escape(code) + (r"(?!\w)" if code[-1].isalnum() else "")
@@ -177,14 +240,6 @@ def _code_pattern(code: str) -> re.Pattern[str]:
     # Not in a comment or a string, where it is only mentioned.
     before = r"""(?:(?!//|/\*)[^\n#"'`]|"[^"\n]{0,200}"|'[^'\n]{0,200}'){0,200}?"""
     return re.compile(rf"^(?!\*){before}(?<![\w.]){word}", re.MULTILINE)
-
-
-@lru_cache(maxsize=4)
-def _packages(code: str, manifest: bool) -> frozenset[str]:
-    pattern = vocabulary.DEPENDENCY if manifest else vocabulary.IMPORT
-    return frozenset(
-        package_name(name) for match in pattern.finditer(code) for name in match.groups() if name
-    )
 
 
 def package_name(written: str) -> str:

@@ -10,29 +10,43 @@ from functools import lru_cache
 from sayonce.memory.cues import vocabulary as known
 from sayonce.memory.cues.activities import activity_cues
 from sayonce.memory.cues.cue import Act, Cue, command_cue, package_name, runs
-from sayonce.memory.cues.places import is_path, path_cues
+from sayonce.memory.cues.places import code_places, is_path, path_cues
 from sayonce.memory.cues.spans import Span, Stance, bare, spans
 from sayonce.memory.relate.families import FAMILIES, PROGRAMS
-from sayonce.memory.relate.lexicon import wordset
+from sayonce.memory.relate.lexicon import FILLER, TOPICS, WEAK, keys, wordset
 
 _LONGEST = 2000
+_EVERYDAY = keys("and or for in on to from now management")
 _TRAILING = wordset("here anymore again ever directly please instead either at all command commands")
 
 
 @lru_cache(maxsize=4096)
 def cues_of(text: str) -> tuple[Cue, ...]:
     parts = list(spans(text[:_LONGEST]))
-    wanted = {bare(word).lower() for span in parts if span.stance is Stance.ORDER for word in span.words}
+    asked = {bare(word).lower() for span in parts if span.stance is Stance.ORDER for word in span.words}
+    wanted = {word.partition(" ")[0] for word in asked}
     cues: list[Cue] = []
     for span in parts:
         if span.stance is Stance.PROVISO:
             continue
         commands = list(_commands(span))
         found = [*commands, *_rivals(span, wanted), *_dependencies_and_code(span)]
-        found += [] if commands else activity_cues(span, parts)
+        found += (
+            []
+            if commands
+            else [
+                cue for cue in activity_cues(span, parts) if " ".join([cue.target, *cue.words]) not in asked
+            ]
+        )
         paths = list(path_cues(span))
+        if (
+            found
+            and all(cue.act in (Act.WRITE, Act.DEPEND) for cue in found)
+            and (within := code_places(span))
+        ):
+            found, paths = [replace(cue, within=within) for cue in found], []
         if paths and found and not any(cue.act is Act.STAGE for cue in paths):
-            # "No console.log in src/" is about the code. The path only says where.
+            # "No npm in web/" is about the command. The path only says where.
             paths = [cue for cue in paths if cue.forbids]
             found = [replace(cue, forbids=False) for cue in found]
         cues += [cue if span.absolute else replace(cue, forbids=False) for cue in (*found, *paths)]
@@ -108,9 +122,12 @@ def _rivals(span: Span, wanted: set[str]) -> Iterator[Cue]:
             members = family.members.split()
             if chosen.lower() not in members:
                 continue
+            # "Use bun for the benchmark" does not forbid npm for the rest.
+            purpose = re.search(rf"(?i){chosen}\S? (?:for|to|in|on) (.{{1,80}})", span.text)
+            general = not purpose or keys(purpose[1].lower()) <= TOPICS[name] | FILLER | WEAK | _EVERYDAY
             for rival in (member for member in members if member not in wanted):
                 if family.programs:
-                    yield from (Cue(Act.RUN, program, True) for program in PROGRAMS.get(rival, (rival,)))
+                    yield from (Cue(Act.RUN, program, general) for program in PROGRAMS.get(rival, (rival,)))
                 if name in known.LIBRARY_FAMILIES:
                     yield Cue(Act.DEPEND, rival)
 

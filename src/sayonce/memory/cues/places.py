@@ -47,6 +47,17 @@ def is_path(word: str) -> bool:
     )
 
 
+def code_places(span: Span) -> tuple[str, ...]:
+    """Where "no console.log in src/" and "no `any` in TypeScript" apply."""
+    words = [bare(word) for word in span.words]
+    start = next((at for at, word in enumerate(words) if word in ("in", "under", "inside")), len(words))
+    return tuple(
+        place
+        for word in words[start:]
+        for place in ((word,) if is_path(word) else known.LANGUAGE_FILES.get(word.lower(), ()))
+    )
+
+
 def path_cues(span: Span) -> Iterator[Cue]:
     words = span.words
     text = span.text.lower()

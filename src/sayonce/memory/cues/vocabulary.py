@@ -94,6 +94,16 @@ EXTENSIONS = wordset(
     " swift c h cc cpp hpp cs php css scss html vue svelte proto tf xml csv env gradle prisma"
     " graphql ipynb mod sum"
 )
+LANGUAGE_FILES = {
+    "python": ("*.py", "*.pyi"),
+    "typescript": ("*.ts", "*.tsx"),
+    "javascript": ("*.js", "*.jsx", "*.mjs", "*.cjs"),
+    "go": ("*.go",),
+    "rust": ("*.rs",),
+    "java": ("*.java",),
+    "ruby": ("*.rb",),
+    "css": ("*.css", "*.scss"),
+}
 FILE_NAMES = wordset("Dockerfile Makefile Justfile Gemfile Procfile Jenkinsfile CODEOWNERS node_modules")
 FILES_CALLED = {
     r"lock ?files?": ("*.lock", "package-lock.json", "pnpm-lock.yaml"),

@@ -30,11 +30,12 @@ def related_to(core: Core, memory: Memory) -> Related:
         texts |= core.store.memories.texts(notes, memory.time, _MAX_NOTES)
     texts.pop(memory.id, None)
     others = core.store.memories.get_many(bears_on(memory.text, texts))
+    if_close = {other.id: _relation(memory, other, 1.0) for other in others}
+    others = [other for other in others if if_close[other.id] is not Relation.NEIGHBOUR]
     found = [(other, _relation(memory, other, None)) for other in others]
+    open_cases = [other for other, relation in found if relation is not if_close[other.id]]
     # Imports come by the thousand, and would each wait for the model.
-    if memory.origin in _SAVERS and (
-        open_cases := [other for other, relation in found if relation is not _relation(memory, other, 1.0)]
-    ):
+    if open_cases and memory.origin in _SAVERS:
         cosines = core.index.cosines(memory.text, open_cases)
         found = [(other, _relation(memory, other, cosines.get(other.id))) for other in others]
     return sorted(

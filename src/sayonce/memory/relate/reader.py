@@ -60,10 +60,11 @@ class Reader:
         claim.comments = not (claim.values or claim.negated) and refers_back(self.tokens)
         claim.binds = claim.imperative or claim.negated or not self.seen.isdisjoint(_BINDING)
         verb = next((token for token in self.tokens if token.key not in FILLER | {"not"}), _NOTHING)
-        if verb.key == _SWITCH and claim.terms and not (claim.values or claim.refused):
-            if not verb.text.endswith(("ed", "ing")):  # "Never rename a column" announces no change.
-                claim.subject[verb.text], claim.revises = Role.SUBJECT, "now" in self.seen
-                claim.imperative = claim.binds = True
+        bids = verb.key == _SWITCH and not verb.text.endswith(("ed", "ing"))
+        if bids and claim.terms and not (claim.values or claim.refused):
+            # "Never rename a column" announces no change.
+            claim.subject[verb.text], claim.revises = Role.SUBJECT, "now" in self.seen
+            claim.imperative = claim.binds = True
         if claim.refused and not claim.terms:
             claim.subject, claim.refused = dict.fromkeys(claim.refused, Role.SUBJECT), set()
             claim.negated = True

@@ -1,0 +1,67 @@
+"""A repeat, a change and a neighbour are told apart, and a doubt never costs a rule."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sayonce.memory.relate import Relation, compare
+
+LOSSY = (Relation.REPEAT, Relation.CHANGE)
+
+
+def judged(name: str) -> list[tuple[Relation, Relation, str]]:
+    rows, label = [], Relation.UNSURE
+    for line in (Path(__file__).parent / "pairs" / name).read_text("utf-8").splitlines():
+        if line.startswith("["):
+            label = Relation[line.strip("[]")]
+        elif " => " in line and not line.startswith("#"):
+            old, new = line.split(" => ")
+            rows.append((label, compare(new, old), line))
+    return rows
+
+
+def test_no_labelled_pair_is_wrongly_merged_or_retired() -> None:
+    assert [
+        line for label, found, line in judged("development.txt") if found in LOSSY and found != label
+    ] == []
+
+
+@pytest.mark.parametrize("relation", LOSSY)
+def test_nearly_all_labelled_repeats_and_changes_are_found(relation: Relation) -> None:
+    verdicts = [found for label, found, _ in judged("development.txt") if label is relation]
+    assert verdicts.count(relation) / len(verdicts) > 0.95
+
+
+things = st.from_regex(r"[A-Z]?[b-df-hj-np-tv-z]{2}[a-z]{3,6}", fullmatch=True) | st.sampled_from(
+    [
+        "pnpm",
+        "tabs",
+        "Redis",
+        "`make test`",
+        "snake_case",
+        "port 7100",
+        "default exports",
+        "src/utils.py",
+        "--force",
+    ]
+)
+
+
+@settings(max_examples=500, derandomize=True, deadline=None)
+@given(
+    thing=things,
+    verb=st.sampled_from(
+        ["use", "add", "run", "import", "pass", "commit", "log", "rename", "delete", "skip"]
+    ),
+    do=st.sampled_from(["", "Always ", "Please ", "From now on, ", "You should ", "Note that we "]),
+    do_not=st.sampled_from(["Do not ", "Don’t ", "Never ", "You must not ", "We no longer ", "No, don't "]),
+    where=st.sampled_from(["", " here", " in tests", " for the queue", " because it is slow", " on Fridays"]),
+    cosine=st.floats(0, 1),
+)
+def test_do_and_do_not_are_never_merged(
+    thing: str, verb: str, do: str, do_not: str, where: str, cosine: float
+) -> None:
+    order, ban = (f"{opening}{verb} {thing}{where}." for opening in (do, do_not))
+    assert Relation.REPEAT not in (compare(order, ban, cosine), compare(ban, order, cosine))
