@@ -66,8 +66,7 @@ class Conversation:
     def memories(self, *kinds: Kind) -> list[Memory]:
         """Once all is distilled, oldest first."""
         while distil.step(self.core):
-            pass
-        assert "distil" not in self.core.troubles
+            assert "distil" not in self.core.troubles
         where = Filter(session=self.session, kinds=kinds, statuses=())
         return self.core.store.memories.find(where, oldest_first=True)
 

@@ -86,6 +86,7 @@ def test_what_others_did_since_is_told(talk: Conversation) -> None:
         f'2 commits, touching tax.py, cart.py; the last is #{last.id} "Round once".',
         f"#{other.id} codex: Added the reduced rate for books.",
     ]
+    assert "Added the reduced rate" in distil.handover(talk.core, talk.session, 500)
     assert "codex" not in distil.since_then(talk.core, talk.project, stopped, codex.session)
 
 

@@ -34,7 +34,8 @@ class Compress(Job):
         return len(compression.due(self._core)) + self._in_flight
 
     def status(self) -> Json:
-        return {"compression": compression.status(self._core)}
+        used = compression.status(self._core)
+        return {"compression": used} if used["provider"] != "off" or used["calls"] else {}
 
 
 def jobs(core: Core) -> list[Job]:

@@ -93,9 +93,14 @@ def brief(
     lines = [*warning]
     for heading in (heading for heading in _HEADINGS if heading in page.sections):
         newest_first = sorted(page.sections[heading], key=lambda i: (i.memory.last_said, i.memory.id))[::-1]
-        lines += [heading, *(item.line for item in (page.sections[heading] if heading == _TOPIC else newest_first))]
+        lines += [
+            heading,
+            *(item.line for item in (page.sections[heading] if heading == _TOPIC else newest_first)),
+        ]
     if left_out and lines:
-        lines.append(f"{left_out} more standing {'memory is' if left_out == 1 else 'memories are'} not shown.")
+        lines.append(
+            f"{left_out} more standing {'memory is' if left_out == 1 else 'memories are'} not shown."
+        )
     lines += stopped
     if summary and stopped:
         page.items.append(Item(summary, stopped[1], "the last conversation"))
@@ -111,7 +116,9 @@ def _add_standing(page: _Page, claims: Sequence[Claim], now: float) -> None:
         if page.room < 12:
             break
         heading = _heading(claim.memory)
-        page.add(heading, Item(claim.memory, voice.line(claim.memory, now, labelled=heading == _PINNED), claim.why))
+        page.add(
+            heading, Item(claim.memory, voice.line(claim.memory, now, labelled=heading == _PINNED), claim.why)
+        )
 
 
 def _heading(memory: Memory) -> str:
@@ -126,13 +133,16 @@ def _heading(memory: Memory) -> str:
 
 def _warning(core: Core) -> list[str]:
     problems = core.problems()
-    return [f"Tell the user that sayonce is not fully working: {one_line(problems[0], 300)}"] if problems else []
+    return (
+        [f"Tell the user that sayonce is not fully working: {one_line(problems[0], 300)}"] if problems else []
+    )
 
 
 def _last_summary(core: Core, project: Project, session: str | None) -> Memory | None:
     distil.catch_up(core, project.id)
-    latest = core.store.memories.find(Filter(projects=(project.id,), kinds=(Kind.SESSION_SUMMARY,)), 2)
-    return next((summary for summary in latest if session is None or summary.session != session), None)
+    latest = core.store.memories.find(Filter(projects=(project.id,), kinds=(Kind.SESSION_SUMMARY,)), 10)
+    others = (summary for summary in latest if session is None or summary.session != session)
+    return next(filter(distil.where_work_stopped, others), None)
 
 
 def _where_work_stopped(

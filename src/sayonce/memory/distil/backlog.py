@@ -54,6 +54,7 @@ def _distil(core: Core, event: Event) -> None:
     try:
         if event.session:
             _distil_window(core, event.session, event)
+            core.troubles.pop("distil", None)
         else:
             core.store.events.mark([event.id], distilled=True)
     except UnavailableError:

@@ -95,7 +95,6 @@ def compress(core: Core, batch: Sequence[Memory], ask: Ask) -> None:
     except ModelError as error:
         _stop(core, error)
         return
-    core.troubles.pop(_PART, None)
     notes = _notes(completion.text)
     with core.store.write():
         _count(core, input_tokens=completion.input_tokens, output_tokens=completion.output_tokens)
@@ -124,7 +123,6 @@ def _stop(core: Core, error: ModelError) -> None:
     reason = f"{clean(str(error), 500)} No call is made before {iso(until)[:16]}Z."
     stop = {"until": until, "reason": reason, "settings": digest(core.config.compress)[:12]}
     core.store.state.set(_PART, usage(core) | {"stop": stop})
-    core.troubles[_PART] = reason
 
 
 def _material(core: Core, memory: Memory) -> Json:

@@ -8,6 +8,8 @@ from dataclasses import replace
 from sayonce.memory.blanking import pieces
 from sayonce.memory.core import Core
 from sayonce.memory.distil import wording
+from sayonce.memory.distil.backlog import catch_up
+from sayonce.memory.distil.news import since_then
 from sayonce.memory.distil.observations import DISCOVERY
 from sayonce.memory.distil.summaries import still_open
 from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Status, one_line, tokens
@@ -22,6 +24,11 @@ _MOST_QUOTES = 100
 
 def handover(core: Core, session: str, max_tokens: int) -> str:
     """Plain text within `max_tokens`, or "" for a conversation of which nothing is known."""
+    noted = core.store.events.session(session)
+    project = core.store.projects.get(noted.project_id or "") if noted else None
+    if project is None:
+        return ""
+    catch_up(core, project.id)
     where = Filter(session=session)
     find = core.store.memories.find
     seen = find(replace(where, kinds=(Kind.OBSERVATION,)), _OBSERVATIONS_READ)
@@ -34,13 +41,17 @@ def handover(core: Core, session: str, max_tokens: int) -> str:
     goal_lines = room.take("", [f"Goal, in the user's words: {_quoted(goal, max_tokens)}"] if goal else [], 1)
     open_lines = room.take("", still_open(seen[::-1]), 0.25)
     file_lines = room.take("", [f"Files touched: {wording.listed(files, 10)}"] if files else [], 0.2)
+    news = since_then(core, project, summaries[0].time, session).splitlines() if summaries else []
+    news_lines = room.take("Meanwhile, outside this conversation:", news, 0.2)
     decided = (_decision(m) for m in standing if m.status is Status.ACTIVE and m.text not in goal)
     decision_lines = room.take("Decided in this conversation:", decided, 0.3)
     work = (f"#{memory.id} {memory.title}" for memory in done[:5])
     work_lines = room.take("Done most recently (memory_get has the detail):", work, 0.25)
     shown = "\n".join(decision_lines)
     said = _later_lines([text for text in later if text not in shown], room)
-    return "\n".join([*goal_lines, *said, *decision_lines, *work_lines, *file_lines, *open_lines])
+    return "\n".join(
+        [*goal_lines, *said, *decision_lines, *work_lines, *file_lines, *open_lines, *news_lines]
+    )
 
 
 class _Room:

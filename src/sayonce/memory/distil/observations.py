@@ -65,7 +65,7 @@ def observe(stretch: Stretch, settled: Mapping[int, Run], recalled: Sequence[str
     tags = (_type(gist, stretch) if worked else DISCOVERY, *(["security"] if _SECURITY.search(text) else []))
     details: Json = {
         "signal": _TALK_SIGNAL if talk else _SIGNAL[tags[-1]],
-        "basis": digest(text)[:12],  # Of the text as the rules wrote it.
+        "basis": digest(text, *files, *(run.aims for run in outcomes))[:12],  # Of what the rules found.
         "told": bool(gist),  # The first line is in the agent's words.
         "talk": talk,
         "open": unfinished,
