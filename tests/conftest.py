@@ -13,7 +13,15 @@ from harness import Home
 
 from sayonce.memory.core import Core
 
-_PASSED_ON = ("SSL_CERT_", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_", "HF_HUB_", "SAYONCE_TEST_", "PYTEST_")
+_PASSED_ON = (
+    "SSL_CERT_",
+    "REQUESTS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_",
+    "HF_HUB_",
+    "SAYONCE_TEST_",
+    "PYTEST_",
+)
 # Tools that tests run are found now. Their folders stay off PATH, where an agent may lie beside them.
 _TOOLS = ("git", "node", "npm", "micromamba", "chromium", "uv")
 _FOUND = {name: path for name in _TOOLS if (path := shutil.which(name))}
@@ -66,7 +74,10 @@ def home(scratch_home):
 @pytest.fixture(scope="module")
 def shared_home(clean_environment):
     """One daemon for a whole module. Give each test a repository of its own."""
-    with tempfile.TemporaryDirectory(prefix="so-", ignore_cleanup_errors=True) as folder, Home(Path(folder).resolve()) as home:
+    with (
+        tempfile.TemporaryDirectory(prefix="so-", ignore_cleanup_errors=True) as folder,
+        Home(Path(folder).resolve()) as home,
+    ):
         yield home
 
 

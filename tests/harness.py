@@ -96,7 +96,9 @@ class Home:
     def request(self, method, path, **options):
         url = self.url + path
         headers = {"Authorization": f"Bearer {self.token}"} | options.pop("headers", {})
-        return httpx2.request(method, url, headers=headers, trust_env=False, timeout=120, verify=False, **options)
+        return httpx2.request(
+            method, url, headers=headers, trust_env=False, timeout=120, verify=False, **options
+        )
 
     def api(self, method, path, body=None, **query):
         response = self.request(method, f"/api/v1{path}", json=body, params=query)
@@ -149,7 +151,9 @@ class Home:
     def ran(self, command, cwd, session="one", output="", exit_code=0):
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": os.urandom(8).hex()}
         if exit_code:
-            return self.hook("PostToolUseFailure", cwd, session, **call, error=f"Exit code {exit_code}\n{output}")
+            return self.hook(
+                "PostToolUseFailure", cwd, session, **call, error=f"Exit code {exit_code}\n{output}"
+            )
         return self.hook("PostToolUse", cwd, session, **call, tool_response={"stdout": output})
 
     def briefing(self, cwd, session=None):
@@ -159,7 +163,9 @@ class Home:
     def git(self, cwd, *arguments):
         identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"]
         command = ["git", *identity, *map(str, arguments)]
-        return subprocess.run(command, cwd=cwd, env=self.env, check=True, capture_output=True, text=True).stdout
+        return subprocess.run(
+            command, cwd=cwd, env=self.env, check=True, capture_output=True, text=True
+        ).stdout
 
     def repository(self, name="shop"):
         folder = self.path / "code" / name
@@ -184,3 +190,9 @@ class Home:
         except OSError:
             return None
         return None if "error" in reply else json.loads(body)
+
+
+def daemons_of(home):
+    """The pids of the background daemons that were started for this home."""
+    listing = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,args="], capture_output=True, text=True).stdout
+    return [int(row.split()[0]) for row in listing.splitlines() if f"sayonce.daemon {home.store}" in row]

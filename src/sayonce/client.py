@@ -29,7 +29,9 @@ class Client:
     Every failure is a `SayonceError` whose message names the cause.
     """
 
-    def __init__(self, url: str | None = None, token: str | None = None, *, project: str | None = None) -> None:
+    def __init__(
+        self, url: str | None = None, token: str | None = None, *, project: str | None = None
+    ) -> None:
         self._connection = Connection(url, token)
         self._place = {"project": project} if project or url else {"cwd": paths.current_folder()}
 
@@ -43,7 +45,9 @@ class Client:
     def get(self, memory_id: int) -> Memory:
         return _memories([self._connection.get(f"/memories/{int(memory_id)}")])[0]
 
-    def save(self, text: str, *, title: str = "", kind: str | None = None, tags: Sequence[str] = ()) -> Memory:
+    def save(
+        self, text: str, *, title: str = "", kind: str | None = None, tags: Sequence[str] = ()
+    ) -> Memory:
         """With no `kind`, the text's wording decides."""
         draft = {"text": text, "title": title, "kind": kind, "tags": list(tags)}
         return _memories([self._connection.post("/memories", draft, **self._place)])[0]
@@ -62,7 +66,9 @@ def _memories(rows: Iterable[Mapping[str, Any]]) -> list[Memory]:
 class Connection:
     """Requests to routes under /api/v1. Keyword arguments become the query; None is left out."""
 
-    def __init__(self, url: str | None = None, token: str | None = None, *, timeout: float | None = None) -> None:
+    def __init__(
+        self, url: str | None = None, token: str | None = None, *, timeout: float | None = None
+    ) -> None:
         self._url, self._token, self._timeout = url, token, timeout or (60.0 if url else None)
 
     def get(self, path: str, /, **query: Any) -> Any:
@@ -72,11 +78,15 @@ class Connection:
         return self.request("POST", path, body, **query)
 
     def request(self, method: str, path: str, body: Any = None, /, **query: Any) -> Any:
-        with self.open(method, path, None if body is None else json.dumps(body).encode(), **query) as response:
+        with self.open(
+            method, path, None if body is None else json.dumps(body).encode(), **query
+        ) as response:
             try:
                 return json.load(response)
             except ValueError:
-                raise errors.UnavailableError(f"{self._url} is not a sayonce server. Check the URL.") from None
+                raise errors.UnavailableError(
+                    f"{self._url} is not a sayonce server. Check the URL."
+                ) from None
 
     @contextmanager
     def open(

@@ -31,3 +31,7 @@ class ModelError(UnavailableError):
 
 class ModelRefusedError(ModelError):
     """Its quota is used up or its key is wrong, so asking again soon is no use."""
+
+
+class DamagedError(UnavailableError):
+    """The database file is damaged."""

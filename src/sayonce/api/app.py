@@ -20,7 +20,9 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
     app.add_middleware(Guard, token=token)
     explain_failures(app)
     for module in pkgutil.iter_modules(routes.__path__):
-        app.include_router(importlib.import_module(f"{routes.__name__}.{module.name}").router, prefix="/api/v1")
+        app.include_router(
+            importlib.import_module(f"{routes.__name__}.{module.name}").router, prefix="/api/v1"
+        )
     for path, toolset in (("/mcp", "sayonce"), ("/mcp/claude-mem", "claude-mem")):
         app.add_route(path, LazyEndpoint(daemon.core, toolset, path), include_in_schema=False)  # type: ignore[arg-type]
     return app

@@ -18,10 +18,15 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
         case SayonceError():
             status, reason = error.http_status, str(error)
         case RequestValidationError():
-            problems = (f"{'.'.join(map(str, one['loc'][1:])) or 'body'}: {one['msg']}" for one in error.errors()[:5])
+            problems = (
+                f"{'.'.join(map(str, one['loc'][1:])) or 'body'}: {one['msg']}" for one in error.errors()[:5]
+            )
             status, reason = 422, "; ".join(problems) + "."
         case HTTPException():
             status, reason = error.status_code, str(error.detail)
         case _:
-            status, reason = 500, f"An unexpected {type(error).__name__} occurred. The server's log has the details."
+            status, reason = (
+                500,
+                f"An unexpected {type(error).__name__} occurred. The server's log has the details.",
+            )
     return JSONResponse({"error": reason.encode("utf-8", "replace").decode()}, status)

@@ -36,7 +36,10 @@ class Guard:
             return 403, "This server answers no other site's pages."
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if not hmac.compare_digest(f"{scheme.lower()} {token.strip()}".encode(), self._authorization):
-            return 401, "Send `Authorization: Bearer TOKEN`, with the contents of the file `token` in SAYONCE_HOME."
+            return (
+                401,
+                "Send `Authorization: Bearer TOKEN`, with the contents of the file `token` in SAYONCE_HOME.",
+            )
         return None
 
 

@@ -53,7 +53,9 @@ def in_projects(command: Function) -> Function:
 def limit(default: int, most: int | None = None) -> Callable[[Function], Function]:
     explanation = "At most this many." + ("" if most else " 0 is no limit.")
     bounds = click.IntRange(1 if most else 0, most)
-    return click.option("-l", "--limit", type=bounds, default=default, metavar="N", help=explanation, show_default=True)
+    return click.option(
+        "-l", "--limit", type=bounds, default=default, metavar="N", help=explanation, show_default=True
+    )
 
 
 class _MemoryId(click.ParamType):  # type: ignore[type-arg]
@@ -61,7 +63,9 @@ class _MemoryId(click.ParamType):  # type: ignore[type-arg]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         if not re.fullmatch(r"#?[0-9]{1,18}", str(value)):
-            self.fail(f"{value!r} is no id. An id is a number such as 12; `sayonce list` shows them.", param, ctx)
+            self.fail(
+                f"{value!r} is no id. An id is a number such as 12; `sayonce list` shows them.", param, ctx
+            )
         return int(str(value).lstrip("#"))
 
 

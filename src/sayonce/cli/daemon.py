@@ -74,13 +74,18 @@ def status(wait: bool, as_json: bool) -> None:
     if not state["running"]:
         click.echo("The daemon is not running. The next hook or command starts it.")
     facts = {
-        "daemon": state["running"] and f"running, pid {state['pid']}, version {state['version']}, {state['url']}",
+        "daemon": state["running"]
+        and f"running, pid {state['pid']}, version {state['version']}, {state['url']}",
         "capture": state.get("paused") and "paused; `sayonce resume` starts it again",
         "embedder": state["embedder"],
         "stored": state["running"]
         and f"{counted(state['memories'], 'memory', 'memories')}, {counted(state['events'], 'event')}",
         "pending": ", ".join(f"{count:,} {job}" for job, count in state["backlog"].items()),
-        **{name: _flat(value) for name, value in state.items() if isinstance(value, dict) and name != "backlog"},
+        **{
+            name: _flat(value)
+            for name, value in state.items()
+            if isinstance(value, dict) and name != "backlog"
+        },
     }
     if rows := [[click.style(name, dim=True), plain(fact)] for name, fact in facts.items() if fact]:
         common.print_table(rows)
@@ -111,15 +116,23 @@ def overview() -> None:
 
     project, state = api.get("/project", cwd=paths.current_folder()), api.get("/status")
     click.secho(plain(project["name"]), bold=True, nl=False)
-    click.echo(f": {counted(project['memories'], 'memory', 'memories')}, {project['standing']:,} of them standing")
-    standing = api.get("/memories", cwd=paths.current_folder(), kind="rule,feedback,decision,security", limit=5)
+    click.echo(
+        f": {counted(project['memories'], 'memory', 'memories')}, {project['standing']:,} of them standing"
+    )
+    standing = api.get(
+        "/memories", cwd=paths.current_folder(), kind="rule,feedback,decision,security", limit=5
+    )
     if standing["results"]:
         common.print_memories(standing["results"], "")
     _print_troubles(state)
     steps = [
         (state["paused"], "sayonce resume", "capture is paused"),
         (project["excluded"], "sayonce projects exclude --undo", "this project is excluded"),
-        (not any(agent["wired"] for agent in wiring_status(paths.home())), "sayonce install", "no agent is wired yet"),
+        (
+            not any(agent["wired"] for agent in wiring_status(paths.home())),
+            "sayonce install",
+            "no agent is wired yet",
+        ),
         (project["reviews"], "sayonce review", f"{project['reviews']:,} waiting"),
         (not project["memories"], "sayonce backfill", "read this project's commits and conversations"),
         (True, "sayonce context", "see what an agent is told, or `sayonce ui` to look around"),
@@ -141,7 +154,9 @@ def _state() -> Json:
 
 
 def _flat(values: Json) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value not in (None, ""))
+    return ", ".join(
+        f"{name.replace('_', ' ')} {value}" for name, value in values.items() if value not in (None, "")
+    )
 
 
 def _print_troubles(state: Json) -> None:

@@ -31,7 +31,9 @@ def resume(as_json: bool) -> None:
     _report(api.post("/resume"), as_json, "Capturing again.")
 
 
-@click.group(invoke_without_command=True, epilog=examples("sayonce projects", "sayonce projects exclude client-x"))
+@click.group(
+    invoke_without_command=True, epilog=examples("sayonce projects", "sayonce projects exclude client-x")
+)
 @common.as_json
 @click.pass_context
 def projects(context: click.Context, as_json: bool) -> None:
@@ -53,7 +55,11 @@ def list_projects(as_json: bool) -> None:
             plain(project["name"]),
             f"{project['memories']:,}",
             f"{project['standing']:,}",
-            "excluded" if project["excluded"] else common.when(project["used_at"]) if project["used_at"] else "",
+            "excluded"
+            if project["excluded"]
+            else common.when(project["used_at"])
+            if project["used_at"]
+            else "",
             plain(project["root"] or ""),
         ]
         for project in answer["projects"]

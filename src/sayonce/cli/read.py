@@ -8,7 +8,17 @@ from typing import Any
 import click
 
 from sayonce.cli import common
-from sayonce.cli.common import MEMORY_ID, Function, Json, api, examples, plain, print_json, print_memories, when
+from sayonce.cli.common import (
+    MEMORY_ID,
+    Function,
+    Json,
+    api,
+    examples,
+    plain,
+    print_json,
+    print_memories,
+    when,
+)
 from sayonce.edge.files import write_atomically
 
 
@@ -18,7 +28,9 @@ def _filters(command: Function) -> Function:
         click.option("--until", metavar="TIME", help="Only up to this time."),
         click.option("--since", metavar="TIME", help="Only from this time on."),
         click.option("--agent", metavar="NAME", help="Only from this agent's conversations."),
-        click.option("--file", metavar="PATH", help="Only about this file or folder, from the project's root."),
+        click.option(
+            "--file", metavar="PATH", help="Only about this file or folder, from the project's root."
+        ),
         click.option("--tag", metavar="TAG", help="Only with this tag."),
         click.option("--kind", metavar="KIND", multiple=True, help="Only this kind. May be repeated."),
     ):
@@ -33,7 +45,9 @@ def _report(answer: Json, as_json: bool, place: Json, empty: str) -> None:
         print_memories(answer["results"], empty, projects=not place, anchor=answer.get("anchor") or 0)
 
 
-@click.command(epilog=examples('sayonce search "why did we drop Redis"', "sayonce search port --as-of 2026-03-01"))
+@click.command(
+    epilog=examples('sayonce search "why did we drop Redis"', "sayonce search port --as-of 2026-03-01")
+)
 @click.argument("query", nargs=-1, required=True)
 @common.limit(10, 200)
 @_filters
@@ -55,8 +69,12 @@ def recent(limit: int, place: Json, as_json: bool) -> None:
     _report(answer, as_json, place, "No memories yet. `sayonce backfill` reads this project's past.")
 
 
-@click.command("list", epilog=examples("sayonce list --kind rule --kind decision", "sayonce list --status all -l 0"))
-@click.option("--status", default="active", metavar="STATUS", help="active, candidate, superseded, quarantined or all.")
+@click.command(
+    "list", epilog=examples("sayonce list --kind rule --kind decision", "sayonce list --status all -l 0")
+)
+@click.option(
+    "--status", default="active", metavar="STATUS", help="active, candidate, superseded, quarantined or all."
+)
 @common.limit(50)
 @_filters
 @common.in_projects
@@ -91,12 +109,19 @@ def timeline(around: tuple[str, ...], before: int, after: int, place: Json, as_j
     """Show what happened before and after a memory."""
     words = " ".join(around)
     anchor = {"id": words.lstrip("#")} if words.lstrip("#").isdecimal() else {"q": words}
-    _report(api.get("/timeline", before=before, after=after, **anchor, **place), as_json, place, "Nothing matches.")
+    _report(
+        api.get("/timeline", before=before, after=after, **anchor, **place),
+        as_json,
+        place,
+        "Nothing matches.",
+    )
 
 
 @click.command(epilog=examples("sayonce context", "sayonce context -t payments -o CONTEXT.md"))
 @click.option("-t", "--topic", default="", help="Also bring up what bears on this.")
-@click.option("-l", "--limit", type=click.IntRange(0, 200), default=8, metavar="N", help="Matches for the topic.")
+@click.option(
+    "-l", "--limit", type=click.IntRange(0, 200), default=8, metavar="N", help="Matches for the topic."
+)
 @click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write it to this file.")
 @common.in_project
 @common.as_json
@@ -127,7 +152,8 @@ def _print_story(story: Json, *, raw: bool) -> None:
         "project": story["project"] or "(global)",
         "from": ", ".join(filter(None, [story["origin"], story["author"], story["agent"], story["session"]])),
         "time": when(story["time"], exact=True),
-        "ended": story["valid_until"] and f"{when(story['valid_until'], exact=True)}, {details.get('retired', 'replaced')}",
+        "ended": story["valid_until"]
+        and f"{when(story['valid_until'], exact=True)}, {details.get('retired', 'replaced')}",
         "tried": details.get("tried"),
         "read as": details.get("reading"),
         "stale": story["stale"],
@@ -147,7 +173,13 @@ def _print_story(story: Json, *, raw: bool) -> None:
     for event in story["events"]:
         call = event["tool"] or {}
         what = call.get("command") or " ".join(call.get("files", ())) or event["text"][:400]
-        rows.append([when(event["time"], exact=True), plain(call.get("name", event["kind"])), " ".join(plain(what).split())])
+        rows.append(
+            [
+                when(event["time"], exact=True),
+                plain(call.get("name", event["kind"])),
+                " ".join(plain(what).split()),
+            ]
+        )
         if raw:
             common.print_table([rows.pop()])
             click.echo(plain(event["text"] or call.get("diff", "")) + "\n")

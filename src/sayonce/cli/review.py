@@ -24,7 +24,9 @@ _OTHERWISE = [("y", "it still holds", "keep", False), ("n", "retire it", "retire
 
 
 @click.command(
-    epilog=examples("sayonce review", "sayonce review 12 reject", 'sayonce review 12 reword "Use pnpm in web/ only."')
+    epilog=examples(
+        "sayonce review", "sayonce review 12 reject", 'sayonce review 12 reword "Use pnpm in web/ only."'
+    )
 )
 @click.argument("memory_id", metavar="[ID", type=MEMORY_ID, required=False)
 @click.argument("action", metavar="ACTION", type=click.Choice(_ACTIONS, case_sensitive=False), required=False)

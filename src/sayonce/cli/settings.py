@@ -18,7 +18,11 @@ from sayonce.errors import SayonceError
 _TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 
-@click.command(epilog=examples("sayonce config", "sayonce config briefing.tokens 500", "sayonce config briefing.tokens --unset"))
+@click.command(
+    epilog=examples(
+        "sayonce config", "sayonce config briefing.tokens 500", "sayonce config briefing.tokens --unset"
+    )
+)
 @click.argument("key", required=False)
 @click.argument("values", metavar="[VALUE]...", nargs=-1)
 @click.option("--unset", is_flag=True, help="Go back to the default.")
@@ -58,7 +62,9 @@ def _change(path: Path, key: str, value: Any) -> None:
     try:
         document = tomlkit.parse(decode(path.read_bytes()) if path.exists() else "")
     except (TOMLKitError, UnicodeDecodeError) as error:
-        raise SayonceError(f"{path} is not valid TOML ({error}), so it was left unchanged. Correct it.") from error
+        raise SayonceError(
+            f"{path} is not valid TOML ({error}), so it was left unchanged. Correct it."
+        ) from error
     section, _, name = key.partition(".")
     table = document.setdefault(section, tomlkit.table())
     if not isinstance(table, dict):

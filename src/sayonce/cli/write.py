@@ -15,7 +15,9 @@ _IDS = click.argument("ids", metavar="ID...", nargs=-1, required=True, type=MEMO
 
 
 @click.command(
-    epilog=examples('sayonce save "Use pnpm, never npm."', 'sayonce save "Staging is on port 7300." --replaces 12')
+    epilog=examples(
+        'sayonce save "Use pnpm, never npm."', 'sayonce save "Staging is on port 7300." --replaces 12'
+    )
 )
 @click.argument("text", nargs=-1, required=True)
 @click.option("-t", "--title", default="", help="By default, the text's first line.")
@@ -65,7 +67,9 @@ def forget(ids: tuple[int, ...], confirm: bool, as_json: bool) -> None:
     else:
         print_memories(memories, "")
     if not confirm:
-        raise SayonceError("Nothing was forgotten. Add --confirm to destroy what is listed, which cannot be undone.")
+        raise SayonceError(
+            "Nothing was forgotten. Add --confirm to destroy what is listed, which cannot be undone."
+        )
 
 
 @click.command(epilog=examples("sayonce pin 12", "sayonce pin 12 --off"))
@@ -96,7 +100,9 @@ def what_became_of(stored: Json) -> str:
         case "repeated":
             return f"Already known as {name}, which you have now said {stored['repeats'] + 1} times."
         case "proposed":
-            return f"Proposed ({name}). It would change the user's own memory, so it waits for `sayonce review`."
+            return (
+                f"Proposed ({name}). It would change the user's own memory, so it waits for `sayonce review`."
+            )
     place = f"in {common.plain(stored['project'])}" if stored["project"] else "for every project"
     status = "" if stored["status"] == "active" else f"{stored['status']} "
     replaced = "".join(f", in place of #{old}" for old in stored["replaced"])

@@ -83,7 +83,8 @@ class Hooks:
             core.troubles["store"] = str(error)
             trouble.note(core.home, error)
             raise
-        if stored and core.troubles.pop("store", None):
+        if stored and "store" in core.troubles:
+            core.troubles.pop("store", "")
             trouble.clear(core.home)
         return stored
 

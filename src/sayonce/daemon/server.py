@@ -40,7 +40,9 @@ class Server:
 def _listen() -> socket.socket:
     wanted = os.environ.get("SAYONCE_PORT", "").strip() or str(DEFAULT_PORT)
     if not (wanted.isdecimal() and int(wanted) < 65_536):
-        raise SayonceError(f"SAYONCE_PORT is {wanted!r}. Set it to a port's number, or to 0 for any free one.")
+        raise SayonceError(
+            f"SAYONCE_PORT is {wanted!r}. Set it to a port's number, or to 0 for any free one."
+        )
     try:
         listening = socket.create_server(("127.0.0.1", int(wanted)), backlog=256)
     except OSError:

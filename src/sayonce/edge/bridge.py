@@ -82,7 +82,7 @@ class Bridge:
         if self._agent == "claude-desktop" or self._folder == os.path.dirname(self._folder):
             self._folder = ""  # Where it was started says nothing of the project.
         protocol = asked.get("protocolVersion")
-        greeting = {
+        greeting: dict[str, Any] = {
             "protocolVersion": protocol if protocol in PROTOCOLS else PROTOCOLS[-1],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "sayonce", "version": VERSION},
@@ -124,7 +124,9 @@ class Bridge:
         # Half an emoji would make the SDK refuse the whole call.
         body = json.dumps(message | {"jsonrpc": "2.0"}, ensure_ascii=False).encode("utf-8", "replace")
         try:
-            connection.request("POST", "/mcp" if self._toolset == "sayonce" else "/mcp/claude-mem", body, headers)
+            connection.request(
+                "POST", "/mcp" if self._toolset == "sayonce" else "/mcp/claude-mem", body, headers
+            )
             response = connection.getresponse()
             text = response.read().decode("utf-8", "replace")
         finally:
@@ -138,7 +140,9 @@ class Bridge:
 
     def _send(self, message: "dict[str, Any]") -> None:
         with self._writing:  # In ASCII, so that no code page can garble it.
-            sys.stdout.buffer.write(json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n")
+            sys.stdout.buffer.write(
+                json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"
+            )
             sys.stdout.buffer.flush()
 
 

@@ -23,7 +23,9 @@ def cope(home: str, fields: line.Fields, raw: bytes, started: float, *, absent: 
     if (payload := parse(raw)) is None:
         return b""
     event = str(payload.get("hook_event_name", "")).lower()
-    while absent and event in _WORTH_WAITING and (left := started + _COLD_START_SECONDS - time.monotonic()) > 0:
+    while (
+        absent and event in _WORTH_WAITING and (left := started + _COLD_START_SECONDS - time.monotonic()) > 0
+    ):
         try:
             reply, output = line.ask(home, "hook", left, raw, **fields)
         except OSError:
@@ -51,7 +53,10 @@ def parse(raw: bytes) -> dict[str, Any] | None:
         return None
     except RecursionError:
         pass
-    names = {key.decode(): value[1:-1].decode(errors="replace") for key, value in _NAMES.findall(raw[:65_536])[::-1]}
+    names = {
+        key.decode(): value[1:-1].decode(errors="replace")
+        for key, value in _NAMES.findall(raw[:65_536])[::-1]
+    }
     return names | {"tool_response": {"stdout": "[… too large to keep …]"}}
 
 

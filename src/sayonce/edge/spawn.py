@@ -24,7 +24,10 @@ def start(
     home: str, python: str = sys.executable, code: str = paths.CODE, *, wait_for_lock: bool = False
 ) -> subprocess.Popen[bytes]:
     paths.private_folder(home)
-    with contextlib.suppress(OSError), open(os.path.join(home, paths.STARTING), "wb", opener=paths.owner_only):
+    with (
+        contextlib.suppress(OSError),
+        open(os.path.join(home, paths.STARTING), "wb", opener=paths.owner_only),
+    ):
         pass
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
     if not code.endswith("-packages"):  # A checkout: run this very copy.

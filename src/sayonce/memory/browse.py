@@ -24,7 +24,9 @@ class Question:
 
     def to_json(self) -> Json:
         other = self.other and self.other.to_json()
-        return self.memory.to_json() | {"review": {"kind": self.kind, "evidence": self.evidence, "other": other}}
+        return self.memory.to_json() | {
+            "review": {"kind": self.kind, "evidence": self.evidence, "other": other}
+        }
 
 
 def questions(core: Core, where: Filter) -> list[Question]:

@@ -21,7 +21,9 @@ def diagnose(core: Core) -> list[Json]:
         checks.append(_check("capture", "It is paused. `sayonce resume` starts it again.", ""))
     folder = core.home / paths.SPOOL / paths.UNREADABLE
     if count := len(list(folder.glob("*"))):
-        checks.append(_check("spool", f"{count} damaged events lie in {folder}. Look at them, then delete it.", ""))
+        checks.append(
+            _check("spool", f"{count} damaged events lie in {folder}. Look at them, then delete it.", "")
+        )
     return checks
 
 

@@ -31,7 +31,9 @@ def build_filter(
     """An empty scope is every project. Times without a zone are this machine's."""
     return Filter(
         projects=scope,
-        kinds=tuple({choice(Kind, name): None for names in kinds for name in names.split(",") if name.strip()}),
+        kinds=tuple(
+            {choice(Kind, name): None for names in kinds for name in names.split(",") if name.strip()}
+        ),
         statuses=() if status.lower() == "all" else (choice(Status, status),),
         tag=tag or None,
         file=file or None,
@@ -50,7 +52,9 @@ def choice(among: type[Choice], name: str) -> Choice:
         if spelling in names:
             return among(spelling)
     close = "".join(f" Did you mean {one}?" for one in difflib.get_close_matches(plain[:40], names, n=1))
-    raise SayonceError(f"There is no {among.__name__.lower()} {name[:40]!r}.{close} Choose from: {', '.join(names)}.")
+    raise SayonceError(
+        f"There is no {among.__name__.lower()} {name[:40]!r}.{close} Choose from: {', '.join(names)}."
+    )
 
 
 def _end_of(time: str) -> float | None:

@@ -25,7 +25,9 @@ class Ruling(StrEnum):
     RETIRE = "retire"  # It held, and no longer does.
 
 
-def revise(core: Core, caller: Caller, memory_id: int, ruling: Ruling, text: str = "", reason: str = "") -> Stored:
+def revise(
+    core: Core, caller: Caller, memory_id: int, ruling: Ruling, text: str = "", reason: str = ""
+) -> Stored:
     reason = clean(reason, 1_000, core.config.privacy.patterns).strip()
     if ruling is Ruling.REWORD and not text.strip():
         raise SayonceError("Rewording needs the new text.")
@@ -56,11 +58,15 @@ def mark(
     make_global: bool = False,
 ) -> Memory:
     if caller.agent:
-        raise NotAllowedError("Only the user pins, enforces or makes global. Ask them to, in their own terminal.")
+        raise NotAllowedError(
+            "Only the user pins, enforces or makes global. Ask them to, in their own terminal."
+        )
     with core.store.write():
         memory = existing(core, memory_id)
         if (pinned or enforced) and memory.status is not Status.ACTIVE:
-            raise SayonceError(f"#{memory.id} is {memory.status}. First run `sayonce review {memory.id} confirm`.")
+            raise SayonceError(
+                f"#{memory.id} is {memory.status}. First run `sayonce review {memory.id} confirm`."
+            )
         if enforced:
             _check_enforceable(memory)
         changed = replace(
@@ -69,7 +75,9 @@ def mark(
             enforced=memory.enforced if enforced is None else enforced,
             details=_settled(memory) if pinned or enforced else memory.details,
         )
-        return ingest.update(core, replace(changed, project_id=None, project=None) if make_global else changed)
+        return ingest.update(
+            core, replace(changed, project_id=None, project=None) if make_global else changed
+        )
 
 
 def forget_by_id(core: Core, caller: Caller, ids: list[int]) -> list[Memory]:
@@ -119,12 +127,16 @@ def _propose(core: Core, caller: Caller, memory: Memory, ruling: Ruling, text: s
 
 def _confirm(core: Core, caller: Caller, memory: Memory, reviews: list[Review]) -> Stored:
     if memory.status is Status.ACTIVE:
-        stored = Stored(ingest.update(core, replace(memory, stale=None, details=_settled(memory))), Outcome.UPDATED)
+        stored = Stored(
+            ingest.update(core, replace(memory, stale=None, details=_settled(memory))), Outcome.UPDATED
+        )
     else:
         stored = replace(activate(core, replace(memory, details=_settled(memory))), outcome=Outcome.UPDATED)
     rivals = [other for other in _paired_with(core, memory, reviews) if other.status is not Status.SUPERSEDED]
     if rivals and stored.memory.status is not Status.SUPERSEDED:
-        stored = supersede(core, replace(stored.memory, status=Status.ACTIVE), rivals, approved=not caller.agent)
+        stored = supersede(
+            core, replace(stored.memory, status=Status.ACTIVE), rivals, approved=not caller.agent
+        )
     if not caller.agent:  # Activating it may have proposed again what the user has just approved.
         core.store.reviews.settle(memory.id, Ruling.CONFIRM, "", core.now(), ReviewKind.PROPOSAL)
     return stored
@@ -174,12 +186,16 @@ def _withdraw(core: Core, memory: Memory, ruling: Ruling, reason: str) -> Stored
     for old in map(core.store.memories.by_uid, memory.replaces if rejected else ()):
         if old and old.status is Status.SUPERSEDED and old.valid_until != old.time:
             details = {key: value for key, value in old.details.items() if key != "retired"}
-            ingest.update(core, replace(old, status=Status.ACTIVE, valid_until=None, retired_at=None, details=details))
+            ingest.update(
+                core, replace(old, status=Status.ACTIVE, valid_until=None, retired_at=None, details=details)
+            )
     return Stored(retired, Outcome.UPDATED)
 
 
 def _paired_with(core: Core, memory: Memory, reviews: list[Review]) -> list[Memory]:
-    ids = {one for review in reviews for one in (review.memory_id, review.other_id) if one and one != memory.id}
+    ids = {
+        one for review in reviews for one in (review.memory_id, review.other_id) if one and one != memory.id
+    }
     return core.store.memories.get_many(sorted(ids))
 
 

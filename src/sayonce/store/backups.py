@@ -1,6 +1,8 @@
 """Copies of the database, for the one fault that the WAL cannot undo: a damaged file."""
 
+import contextlib
 import os
+import sqlite3
 from pathlib import Path
 
 from sayonce.edge import paths
@@ -33,6 +35,14 @@ def make(db: Database, name: str) -> Path:
     for old in newest_first(db.path)[KEPT:]:
         old.unlink()
     return target
+
+
+def is_sound(backup: Path) -> bool:
+    try:
+        with contextlib.closing(sqlite3.connect(backup)) as connection:
+            return bool(connection.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
+    except sqlite3.DatabaseError:
+        return False
 
 
 def remove_all(database: Path) -> None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sayonce.errors import UnavailableError
+from sayonce.errors import DamagedError, UnavailableError
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 WAL_BYTES = 16 << 20
@@ -86,6 +86,10 @@ class Database:
     def values(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
 
+    def pairs(self, sql: str, parameters: Parameters = ()) -> dict[Any, Any]:
+        """The second column by the first."""
+        return {row[0]: row[1] for row in self.rows(sql, parameters)}
+
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         return next(iter(self.values(sql, parameters)), None)
 
@@ -148,8 +152,10 @@ class Database:
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in _DAMAGE:
-                cure = "is damaged ({}). Run `sayonce doctor --repair`."
-            elif code in _STORAGE:
+                raise DamagedError(
+                    f"{self.path} is damaged ({error}). Run `sayonce doctor --repair`."
+                ) from error
+            if code in _STORAGE:
                 cure = "cannot be written ({}). Free some disk space, or check its permissions."
             elif code == sqlite3.SQLITE_BUSY:
                 cure = "is held by another program ({}). Close that program."

@@ -40,7 +40,7 @@ class Deliveries:
 
     def counts(self, memory_ids: Sequence[int]) -> dict[int, int]:
         sql = f"SELECT memory_id, count(*) FROM deliveries WHERE {among('memory_id')} GROUP BY memory_id"
-        return {memory_id: count for memory_id, count in self._db.rows(sql, [as_json(list(memory_ids))])}
+        return self._db.pairs(sql, [as_json(list(memory_ids))])
 
     def set_outcome(self, delivery_id: int, outcome: str) -> None:
         self._db.run("UPDATE deliveries SET outcome = ? WHERE id = ?", [outcome, delivery_id])

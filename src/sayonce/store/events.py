@@ -106,16 +106,15 @@ class Events:
     ) -> list[Session]:
         """The latest first, of one project or of all."""
         rows = self._db.rows(
-            "SELECT * FROM sessions WHERE (?1 IS NULL OR project_id = ?1) AND substr(name, 1, length(?2)) = ?2"
-            " ORDER BY last_at DESC LIMIT ?3 OFFSET ?4",
+            "SELECT * FROM sessions WHERE (?1 IS NULL OR project_id = ?1)"
+            " AND substr(name, 1, length(?2)) = ?2 ORDER BY last_at DESC LIMIT ?3 OFFSET ?4",
             [project_id, prefix, limit, offset],
         )
         return [Session(**dict(row)) for row in rows]
 
     def last_heard(self) -> dict[str, float]:
         """When each agent was last active."""
-        rows = self._db.rows("SELECT agent, max(last_at) FROM sessions GROUP BY agent")
-        return {agent: time for agent, time in rows}
+        return self._db.pairs("SELECT agent, max(last_at) FROM sessions GROUP BY agent")
 
     def select(self, condition: str, parameters: Sequence[Any]) -> list[Event]:
         """For the store's other modules."""

@@ -134,7 +134,7 @@ class Memories:
     def counts_by_kind(self, where: Filter) -> dict[str, int]:
         condition, parameters = conditions(where)
         sql = f"SELECT m.kind, count(*) FROM memories m WHERE {condition} GROUP BY m.kind"
-        return {kind: count for kind, count in self._db.rows(sql, parameters)}
+        return self._db.pairs(sql, parameters)
 
     def last_change(self) -> int:
         """Grows whenever any memory is added, changed or removed."""

@@ -97,4 +97,4 @@ class Projects:
 
     def _select(self, condition: str, parameters: Sequence[Any]) -> list[Project]:
         rows = self._db.rows(f"SELECT * FROM projects WHERE {condition}", parameters)
-        return [Project(**dict(row) | {"excluded": bool(row["excluded"])}) for row in rows]
+        return [replace(Project(**dict(row)), excluded=bool(row["excluded"])) for row in rows]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from sayonce.model import Filter, Review, ReviewKind
@@ -58,4 +58,4 @@ class Reviews:
     def _select(self, condition: str, parameters: Sequence[Any]) -> list[Review]:
         sql = f"SELECT r.* FROM reviews r CROSS JOIN memories m ON m.id = r.memory_id WHERE {condition}"
         rows = self._db.rows(f"{sql} ORDER BY r.raised_at, r.rowid", parameters)
-        return [Review(**dict(row) | {"kind": ReviewKind(row["kind"])}) for row in rows]
+        return [replace(Review(**dict(row)), kind=ReviewKind(row["kind"])) for row in rows]

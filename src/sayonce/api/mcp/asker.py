@@ -49,10 +49,12 @@ class Asker:
         for memory in memories:
             text = "\n".join(self._story(memory, raw=raw))[: _FETCH_TOKENS * 3]
             if given and tokens("\n".join([*lines, text])) > _FETCH_TOKENS:
-                lines.append(f"No room for {', '.join(f'#{m.id}' for m in memories[len(given) :])}. Ask again.")
+                lines.append(
+                    f"No room for {', '.join(f'#{m.id}' for m in memories[len(given) :])}. Ask again."
+                )
                 break
             lines.append(text + "\n")
-            session, project_id = self.caller.session or "", self.project and self.project.id
+            session, project_id = self.caller.session or "", self.project.id if self.project else None
             given.append(
                 Delivery(
                     memory_id=memory.id,
@@ -94,7 +96,11 @@ class Asker:
             "Ended": memory.details.get("retired"),
             "From": memory.session and f"{memory.agent or 'conversation'} {memory.session[:8]}",
         }
-        lines = [self._label(memory), memory.full_text, *(f"{name}: {fact}" for name, fact in facts.items() if fact)]
+        lines = [
+            self._label(memory),
+            memory.full_text,
+            *(f"{name}: {fact}" for name, fact in facts.items() if fact),
+        ]
         if versions := [v for v in browse.history(self.core, memory) if v.status is not Status.QUARANTINED]:
             lines += ["Other versions:", *self.index(versions)]
         if raw:

@@ -26,7 +26,9 @@ def search(
     orderBy: date_desc or date_asc.
     """
     core, agent = asker.core, _AGENTS.get(platformSource, platformSource)
-    where = build_filter(asker.scope, kinds=[_KINDS.get(type, "")], agent=agent, since=dateStart, until=dateEnd)
+    where = build_filter(
+        asker.scope, kinds=[_KINDS.get(type, "")], agent=agent, since=dateStart, until=dateEnd
+    )
     types = {name.strip() for name in (obs_type or ("" if type in _KINDS else type)).split(",")} - {""}
     start = max(0, min(offset, 1_000))
     wanted = start + within(limit)
@@ -35,7 +37,9 @@ def search(
         found = recall.search(core, query, where, depth)
     else:
         found = core.store.memories.find(where, depth, oldest_first=orderBy == "date_asc")
-    found = [m for m in found if not types or types & {m.kind, str(m.details.get("type")), *m.tags}][start:wanted]
+    found = [m for m in found if not types or types & {m.kind, str(m.details.get("type")), *m.tags}][
+        start:wanted
+    ]
     if orderBy in ("date_asc", "date_desc"):
         found.sort(key=lambda memory: memory.time, reverse=orderBy == "date_desc")
     return [f"Found {len(found)} result(s).", *asker.index(found)]

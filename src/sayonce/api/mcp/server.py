@@ -37,13 +37,17 @@ class _Server(MCPServer[Any]):
 
 def build(toolset: str, askers: Askers) -> MCPServer[Any]:
     instructions = tools.INSTRUCTIONS if toolset == "sayonce" else None
-    server = _Server("sayonce", version=VERSION, instructions=instructions, log_level=None, subscriptions=False)
+    server = _Server(
+        "sayonce", version=VERSION, instructions=instructions, log_level=None, subscriptions=False
+    )
     for tool in TOOLSETS[toolset]:
         hints = ToolAnnotations(read_only_hint=True)
         if tool in tools.WRITING:  # What they replace stays as history.
             hints = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
         description = " ".join((tool.__doc__ or "").split())
-        server.add_tool(_exposed(tool, askers), description=description, annotations=hints, structured_output=False)
+        server.add_tool(
+            _exposed(tool, askers), description=description, annotations=hints, structured_output=False
+        )
     return server
 
 
@@ -76,7 +80,9 @@ def catalogue() -> Json:
     return {
         name: {
             "instructions": server.instructions,
-            "tools": [t.model_dump(by_alias=True, exclude_none=True) for t in asyncio.run(server.list_tools())],
+            "tools": [
+                t.model_dump(by_alias=True, exclude_none=True) for t in asyncio.run(server.list_tools())
+            ],
         }
         for name, server in servers.items()
     }
@@ -115,7 +121,9 @@ def _slim(schema: Json) -> Json:
     properties = {}
     for name, described in schema["properties"].items():
         merged = described | described.get("anyOf", [{}])[0]
-        properties[name] = {key: value for key, value in merged.items() if value and key not in ("title", "anyOf")}
+        properties[name] = {
+            key: value for key, value in merged.items() if value and key not in ("title", "anyOf")
+        }
     return {key: value for key, value in schema.items() if key != "title"} | {"properties": properties}
 
 

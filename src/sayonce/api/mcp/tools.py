@@ -22,7 +22,13 @@ _NOTHING = "Nothing matches. Try other words, or fewer filters."
 
 
 def memory_search(
-    asker: Asker, query: str, limit: int = 10, kind: str = "", file: str = "", since: str = "", as_of: str = ""
+    asker: Asker,
+    query: str,
+    limit: int = 10,
+    kind: str = "",
+    file: str = "",
+    since: str = "",
+    as_of: str = "",
 ) -> list[str]:
     """Search earlier work, rules, decisions, fixes and commits, in plain words. Gives one line a hit; fetch
     the ones that matter with memory_get. kind: comma-separated from rule, feedback, decision, fix,
@@ -48,7 +54,9 @@ def memory_get(asker: Asker, ids: list[int], raw: bool = False) -> list[str]:
     found = asker.core.store.memories.get_many(wanted)
     missing = [f"#{one}" for one in wanted if one not in {memory.id for memory in found}]
     if not found:
-        raise SayonceError(f"There is no memory {', '.join(missing) or 'named'}. memory_search gives the ids.")
+        raise SayonceError(
+            f"There is no memory {', '.join(missing) or 'named'}. memory_search gives the ids."
+        )
     return asker.whole(found, raw=raw) + ([f"Not found: {', '.join(missing)}."] if missing else [])
 
 
@@ -67,10 +75,14 @@ def memory_save(
     correction, give tried and wrong_because, and the fix as content. replaces: the id of a memory that this
     outdates.
     """
-    details = {"tried": tried, "wrong_because": wrong_because, "fix": content} if tried or wrong_because else {}
+    details = (
+        {"tried": tried, "wrong_because": wrong_because, "fix": content} if tried or wrong_because else {}
+    )
     kind = choice(Kind, memory_type or "note")
     draft = Memory(
-        text=" ".join(filter(None, [content, wrong_because and f"(What was tried was wrong: {wrong_because})"])),
+        text=" ".join(
+            filter(None, [content, wrong_because and f"(What was tried was wrong: {wrong_because})"])
+        ),
         title=title,
         tags=tuple(tags.split(",") if isinstance(tags, str) else tags),
         details={name: text for name, text in details.items() if text},
@@ -103,7 +115,9 @@ def memory_recent(asker: Asker, limit: int = 10) -> list[str]:
 
 def memory_similar(asker: Asker, query: str, limit: int = 5) -> list[str]:
     """Memories close in meaning to a text."""
-    return asker.index(recall.similar(asker.core, query, Filter(projects=asker.scope), within(limit))) or [_NOTHING]
+    return asker.index(recall.similar(asker.core, query, Filter(projects=asker.scope), within(limit))) or [
+        _NOTHING
+    ]
 
 
 def memory_context(asker: Asker, topic: str = "") -> list[str]:
@@ -122,7 +136,9 @@ def memory_graph(asker: Asker, entity: str = "", list_all: bool = False) -> list
     if entity and not list_all:
         return [graph.describe(graph.neighbourhood(asker.core, entity, where))]
     rows = graph.entities(asker.core, where, 40)
-    return [f"{row['name']} ({row['type']}, {row['mentions']})" for row in rows] or ["There is no entity yet."]
+    return [f"{row['name']} ({row['type']}, {row['mentions']})" for row in rows] or [
+        "There is no entity yet."
+    ]
 
 
 def memory_status(asker: Asker) -> list[str]:
@@ -161,6 +177,14 @@ def _told(stored: Stored, done: str) -> str:
 
 WRITING: tuple[Tool, ...] = (memory_save, memory_revise)
 TOOLS: tuple[Tool, ...] = (
-    *(memory_search, memory_timeline, memory_get, *WRITING),
-    *(memory_recent, memory_similar, memory_context, memory_graph, memory_status),
+    memory_search,
+    memory_timeline,
+    memory_get,
+    memory_save,
+    memory_revise,
+    memory_recent,
+    memory_similar,
+    memory_context,
+    memory_graph,
+    memory_status,
 )

@@ -46,7 +46,10 @@ class Chosen(Body):
 
 
 def outcome(stored: Stored) -> Json:
-    return stored.memory.to_json() | {"outcome": stored.outcome, "replaced": [old.id for old in stored.replaced]}
+    return stored.memory.to_json() | {
+        "outcome": stored.outcome,
+        "replaced": [old.id for old in stored.replaced],
+    }
 
 
 @router.post("/memories")
@@ -54,7 +57,16 @@ def save_memory(core: TheCore, caller: TheCaller, project: AnyProject, draft: Dr
     """Store a memory; with no project, a global one. `outcome` tells what became of it."""
     memory = Memory(text=draft.text, title=draft.title, tags=tuple(draft.tags), files=tuple(draft.files))
     with core.pace.foreground():
-        return outcome(save(core, caller, project, memory, choice(Kind, draft.kind) if draft.kind else None, draft.replaces))
+        return outcome(
+            save(
+                core,
+                caller,
+                project,
+                memory,
+                choice(Kind, draft.kind) if draft.kind else None,
+                draft.replaces,
+            )
+        )
 
 
 @router.post("/memories/{memory_id}/revise")

@@ -27,7 +27,11 @@ class Reminders:
         if known is not standing:
             chosen = [m for n, m in enumerate(standing) if n < _WATCHED or m.pinned or m.enforced]
             # A skill's sources have its cues already, and each says just what is needed.
-            said = (memory for memory in chosen if not (memory.kind is Kind.SKILL and memory.details.get("made_from")))
+            said = (
+                memory
+                for memory in chosen
+                if not (memory.kind is Kind.SKILL and memory.details.get("made_from"))
+            )
             watched = [(memory, cues) for memory in said if (cues := cues_of(memory.text))]
             self._watched[scope] = standing, watched
         return watched

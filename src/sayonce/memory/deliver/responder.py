@@ -97,7 +97,9 @@ class Responder:
         if reply.deliveries:
             with contextlib.suppress(UnavailableError), core.store.write():
                 core.store.deliveries.add(reply.deliveries)
-                asked_for = (d.memory_id for d in reply.deliveries if d.reason not in ("briefing", "question"))
+                asked_for = (
+                    d.memory_id for d in reply.deliveries if d.reason not in ("briefing", "question")
+                )
                 core.store.memories.mark_used(asked_for, reply.now)
         return answer
 
@@ -145,9 +147,15 @@ class Responder:
         return Answer(context=voice.block(reply.lines), notice=_notice(caught))
 
     def _ask_about(self, reply: _Reply, caught: Sequence[Stored]) -> None:
-        unsure = [s.memory for s in caught if s.outcome is Outcome.ADDED and s.memory.status is Status.CANDIDATE]
+        unsure = [
+            s.memory for s in caught if s.outcome is Outcome.ADDED and s.memory.status is Status.CANDIDATE
+        ]
         best = max(unsure, key=lambda memory: memory.details.get("confidence", 0), default=None)
-        if best and best.details.get("confidence", 0) >= _WORTH_ASKING and reply.conversation.questions < MAX_QUESTIONS:
+        if (
+            best
+            and best.details.get("confidence", 0) >= _WORTH_ASKING
+            and reply.conversation.questions < MAX_QUESTIONS
+        ):
             reply.conversation.questions += 1
             reply.lines.append(
                 f'Should "{one_line(best.text, 200)}" hold beyond this task? Without asking the user, call '
@@ -171,7 +179,9 @@ class Responder:
                     return Answer(denial=voice.block([denial]))
             if before == call.can_remind:
                 due = [memory for memory, _ in cued if memory.id not in reminded]
-                reply.tell("This applies to the call that you just made:", due[:_MAX_REMINDERS], "cue", trigger)
+                reply.tell(
+                    "This applies to the call that you just made:", due[:_MAX_REMINDERS], "cue", trigger
+                )
         for event in stored:
             fix = distil.known_fix(core, scope, event) if distil.failed(event) else None
             if fix and fix.id not in reminded:

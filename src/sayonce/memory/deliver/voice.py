@@ -39,7 +39,9 @@ def line(memory: Memory, now: float, *, labelled: bool = True) -> str:
 
 def words(memory: Memory) -> str:
     limit = WHOLE if memory.standing or memory.pinned or memory.kind is Kind.FIX else GIST
-    text = one_line(memory.full_text.replace("\n", ": " if memory.full_text != memory.text else " ", 1), limit)
+    text = one_line(
+        memory.full_text.replace("\n", ": " if memory.full_text != memory.text else " ", 1), limit
+    )
     return f'"{text}"' if memory.details.get("inferred") or memory.kind is Kind.PROMPT else text
 
 

@@ -30,11 +30,13 @@ def record(core: Core, event: Event) -> Event | None:
     fingerprint = _fingerprint(event)
     with core.store.write():
         if known := core.store.events.by_key(event.key):
-            return _merge(core, known, event)
+            _merge(core, known, event)
+            return None
         twin = core.store.events.unpaired(fingerprint, event.channel, event.time) if event.session else None
         if twin and (abs(twin.time - event.time) < _TWIN_WINDOW or (event.tool and event.tool.call_id)):
             core.store.events.pair(twin.id, event.key)
-            return _merge(core, twin, event)
+            _merge(core, twin, event)
+            return None
         if forgotten := core.store.tombstones.after(event.time):
             event = replace(
                 event, text=without_digests(event.text, {stone.text_digest for stone in forgotten})

@@ -1,0 +1,116 @@
+"""The commands, as a person or a script uses them."""
+
+import os
+import pty
+import subprocess
+from datetime import UTC, datetime
+
+import pytest
+from harness import SAYONCE
+
+
+def test_a_saved_memory_can_be_listed_found_and_shown(shared_home):
+    home, shop = shared_home, shared_home.repository("basics")
+    saved = home.json(
+        "save",
+        "-t",
+        "Queue",
+        "It stays in Postgres.",
+        "--memory-type",
+        "Decision",
+        "--tags",
+        "a, b",
+        cwd=shop,
+    )
+    assert (saved["kind"], saved["title"], saved["tags"]) == ("decision", "Queue", ["a", "b"])
+    for command in (
+        ["list"],
+        ["recent"],
+        ["query", "postgres"],
+        ["timeline"],
+        ["show", f"#{saved['id']}"],
+        [],
+    ):
+        assert "It stays in Postgres." in home.run(*command, cwd=shop).stdout
+    assert home.results("list", "--kind", "rules", cwd=shop) == []
+    assert home.results("search", "postgres", "--project", "basics")[0]["score"] > 0
+
+
+def test_a_replaced_memory_stays_as_history(shared_home):
+    home, shop = shared_home, shared_home.repository("history")
+    old = home.json("save", "Staging listens on 7100.", cwd=shop)
+    then = datetime.now(UTC).isoformat()
+    new = home.json("save", "Staging moved to port 7300.", "--replaces", old["id"], cwd=shop)
+    assert [m["id"] for m in home.results("search", "staging", cwd=shop)] == [new["id"]]
+    assert [m["id"] for m in home.results("search", "staging", "--as-of", then, cwd=shop)] == [old["id"]]
+    assert "7100" in home.run("show", new["id"]).stdout
+
+
+def test_context_can_be_written_to_a_file(shared_home):
+    shop = shared_home.repository("file")
+    shared_home.run("save", "-", stdin="Always use pnpm.", cwd=shop)
+    shared_home.run("context", "-o", "CONTEXT.md", cwd=shop)
+    assert "Always use pnpm." in (shop / "CONTEXT.md").read_text()
+
+
+def test_stored_text_cannot_steer_the_terminal(shared_home):
+    saved = shared_home.json("save", "title \x1b]0;owned\x07 and \x9b2J")
+    shown = shared_home.run("show", saved["id"]).stdout + shared_home.run("list").stdout
+    assert "owned" in shown and not set(shown) & set("\x1b\x07\x9b")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["serch", "x"], "Did you mean search?"),
+        (["show", "twelve"], "is no id"),
+        (["show", "987654"], "no memory #987654"),
+        (["save", " "], "nothing to remember"),
+        (["save", "x", "-T", "rool"], "Choose from"),
+        (["list", "--since", "01/02/2026"], "2026-"),
+        (["list", "--project", "a", "--all-projects"], "not both"),
+        (["config", "briefing.token", "5"], "Did you mean briefing.tokens?"),
+        (["config", "briefing.tokens", "many"], "whole number"),
+        (["config", "privacy.patterns", "("], "no regular expression"),
+    ],
+)
+def test_a_mistake_is_told_its_cause_and_cure(shared_home, arguments, cause):
+    done = shared_home.run(*arguments, check=False)
+    assert done.returncode and not done.stdout
+    assert cause in done.stderr
+
+
+def test_a_setting_is_changed_in_place_and_a_key_is_never_shown(home):
+    (home.store / "config.toml").write_text("# mine\n[briefing]\ntokens = 300  # short\n")
+    home.run("config", "briefing.tokens", "500")
+    shown = home.run("config", "compress.api_key", "k-123456").stdout + home.run("config").stdout
+    assert "briefing.tokens = 500" in shown and "k-123456" not in shown
+    assert "# mine\n[briefing]\ntokens = 500  # short" in (home.store / "config.toml").read_text()
+    assert home.json("config", "briefing.tokens", "--unset") == {"briefing.tokens": 800}
+
+
+def test_a_review_is_settled_with_one_key_in_a_terminal(shared_home):
+    home, shop = shared_home, shared_home.repository("keys")
+    rule = home.json("save", "Use pnpm.", cwd=shop)
+    home.run("save", "Use yarn.", "--replaces", rule["id"], cwd=shop, env={"CLAUDECODE": "1"})
+    ours, theirs = pty.openpty()
+    terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    with subprocess.Popen([SAYONCE, "review"], cwd=shop, env=home.env, **terminal) as review:
+        shown = b""
+        while b"[q] quit" not in shown:
+            shown += os.read(ours, 4096)
+        while review.poll() is None:  # A key that is pressed before the terminal is switched is dropped.
+            os.write(ours, b"y")
+            try:
+                review.wait(0.5)
+            except subprocess.TimeoutExpired:
+                continue
+    os.close(ours)
+    os.close(theirs)
+    assert b"Use pnpm." in shown and b"Use yarn." in shown
+    assert [memory["text"] for memory in home.standing(shop)] == ["Use yarn."]
+
+
+def test_the_shell_can_complete_commands(home):
+    completing = {"_SAYONCE_COMPLETE": "bash_complete", "COMP_WORDS": "sayonce sea", "COMP_CWORD": "1"}
+    assert home.run(env=completing).stdout.split() == ["plain,search"]

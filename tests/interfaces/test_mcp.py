@@ -1,0 +1,156 @@
+"""The MCP server comes up at once, speaks only JSON-RPC, and outlives the daemon."""
+
+import asyncio
+import json
+import re
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from harness import SAYONCE, daemons_of
+from mcp import Client, StdioServerParameters
+
+from sayonce.api.mcp.server import catalogue
+from sayonce.edge import bridge, launchers
+
+
+class Session:
+    def __init__(self, process):
+        self.process = process
+
+    def send(self, line):
+        self.process.stdin.write(line + b"\n")
+        self.process.stdin.flush()
+        self.last_line = self.process.stdout.readline()
+        return json.loads(self.last_line)
+
+    def ask(self, method, **params):
+        return self.send(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode())
+
+    def call(self, name, *, fails=False, **arguments):
+        result = self.ask("tools/call", name=name, arguments=arguments)["result"]
+        assert result["isError"] is fails, result
+        return result["content"][0]["text"]
+
+
+@contextmanager
+def server(home, cwd, *arguments, client="codex-mcp-client", env=None):
+    command = [launchers.path_of(str(home.store), launchers.BRIDGE), *arguments]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=cwd, env=home.env | (env or {}), **pipes) as process:
+        session = Session(process)
+        session.greeting = session.ask(
+            "initialize", protocolVersion="2025-06-18", clientInfo={"name": client}
+        )
+        yield session
+        process.stdin.close()
+        assert process.wait(30) == 0
+
+
+def test_the_bridges_list_of_tools_is_the_daemons():
+    assert json.loads(Path(bridge.CATALOGUE).read_text()) == catalogue(), (
+        "run: python -m sayonce.api.mcp.server"
+    )
+
+
+def test_the_handshake_and_the_ten_tools_need_no_daemon(home):
+    with server(home, home.path) as session:
+        assert session.greeting["result"]["protocolVersion"] == "2025-06-18"
+        assert session.ask("server/discover")["error"]["code"] == -32601
+        assert session.send(b"{broken")["error"]["code"] == -32700
+        tools = session.ask("tools/list")["result"]["tools"]
+        assert len(tools) == 10 and len(session.last_line) < 7_000
+        writing = {tool["name"] for tool in tools if not tool["annotations"]["readOnlyHint"]}
+        assert writing == {"memory_save", "memory_revise"}
+    assert not daemons_of(home)
+
+
+def test_when_disabled_it_offers_no_tool(home):
+    with server(home, home.path, env={"SAYONCE_DISABLED": "1"}) as session:
+        assert session.ask("tools/list")["result"]["tools"] == []
+
+
+def test_search_then_timeline_then_get_across_a_killed_daemon(shared_home):
+    home, shop = shared_home, shared_home.repository("layers")
+    with server(home, shop) as session:
+        session.call("memory_save", title="Earlier", content="The otter feed opens at dawn.")
+        session.call(
+            "memory_save", title="Walrus 🎉", content="The feed closes at 19:45. " * 30, tags="zoo, times"
+        )
+        home.kill()
+        index = session.call("memory_search", query="walrus", limit=5)
+        [found] = re.findall(r"#(\d+) .*Walrus 🎉.*\(~\d+ tokens\)", index)
+        assert len(index) < 300
+        assert "otter" in session.call("memory_timeline", id=int(found))
+        whole = session.call("memory_get", ids=[int(found), 999_999])
+        assert (
+            whole.count("closes at 19:45") == 30 and "zoo, times" in whole and "Not found: #999999" in whole
+        )
+    [memory] = home.results("show", found)
+    assert (memory["origin"], memory["agent"], memory["project"]) == ("agent", "codex", "layers")
+
+
+def test_every_other_tool_answers(shared_home):
+    home, shop = shared_home, shared_home.repository("others")
+    rule = home.json("save", "Always use SQLite for the cache.", cwd=shop)
+    home.settle()
+    with server(home, shop) as session:
+        assert "SQLite" in session.call("memory_recent", limit=3)
+        assert "SQLite" in session.call("memory_similar", query="use SQLite for the cache")
+        assert "in the user's words" in session.call("memory_context")
+        assert "sqlite" in session.call("memory_graph", entity="SQLite").lower()
+        assert "Proposed" in session.call("memory_revise", id=rule["id"], action="retire")
+        assert "1 rule" in session.call("memory_status")
+        assert "feedback" in session.call(
+            "memory_save", content="Stream it.", tried="load it", wrong_because="OOM"
+        )
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("memory_get", {"ids": [123_456]}, "no memory #123456"),
+        ("memory_get", {"ids": [10**30]}, "no memory"),
+        ("memory_search", {"query": "x", "kind": "rul"}, "Did you mean rule?"),
+        ("memory_search", {}, "query"),
+        ("memory_save", {"content": "<private>all</private>"}, "nothing to remember"),
+    ],
+)
+def test_a_bad_call_is_told_its_cause(shared_home, tool, arguments, cause):
+    with server(shared_home, shared_home.path) as session:
+        assert cause in session.call(tool, fails=True, **arguments)
+
+
+def test_a_client_without_a_folder_names_the_project(shared_home):
+    shared_home.run("save", "Always use pnpm.", cwd=shared_home.repository("desktop"))
+    with server(shared_home, shared_home.path, client="claude-ai") as session:
+        assert "desktop" in session.call("memory_context", fails=True)
+        assert "pnpm" in session.call("memory_context", project="desktop")
+
+
+def test_claude_mems_three_tools_take_its_arguments(shared_home):
+    shop = shared_home.repository("migrant")
+    note = shared_home.json("save", "The walrus feed closes at 19:45.", cwd=shop)
+    with server(shared_home, shop, "--tools", "claude-mem") as session:
+        listed = [tool["name"] for tool in session.ask("tools/list")["result"]["tools"]]
+        assert listed == ["search", "timeline", "get_observations"]
+        assert f"#{note['id']} " in session.call(
+            "search", query="walrus", dateStart="2020-01-01", orderBy="date_asc"
+        )
+        assert "Found 0" in session.call("search", query="walrus", type="prompts")
+        assert "walrus" in session.call("timeline", anchor=note["id"], depth_before=1)
+        assert "19:45" in session.call("get_observations", ids=[note["id"]])
+
+
+def test_the_official_client_talks_to_the_mcp_command(shared_home):
+    shared_home.run("save", "The heron feed closes at 18:10.")
+
+    async def search():
+        stdio = StdioServerParameters(
+            command=SAYONCE, args=["mcp"], env=shared_home.env, cwd=shared_home.path
+        )
+        async with Client(stdio) as client:
+            return (await client.call_tool("memory_search", {"query": "heron"})).content[0].text
+
+    assert "18:10" in asyncio.run(search())

@@ -1,0 +1,133 @@
+"""Secrets never reach the disk, our own words never come back in, and forgetting is complete."""
+
+import json
+import string
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sayonce.edge.redact import MASK, redact
+from sayonce.edge.trim import OUTPUT_LIMIT, clean
+
+# Put together here, so that no scanner takes this file for a leak.
+TOKEN = "ghp_" + "Zq7" * 12
+KEY_BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7"
+SECRETS = {
+    TOKEN: f"use {TOKEN} here",
+    "s3cr3tpassw0rd": "DB_PASSWORD=s3cr3tpassw0rd make run",
+    "tops3cret99": "postgres://admin:tops3cret99@db.example.com/shop",
+    "abcDEF123456ghiJKL": "curl -H 'Authorization: Bearer abcDEF123456ghiJKL' example.com",
+    KEY_BODY: f"-----BEGIN PRIVATE KEY-----\n{KEY_BODY}\n-----END PRIVATE KEY-----",
+}
+ALL = "\n".join(SECRETS.values())
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+seeded = settings(derandomize=True, deadline=None, database=None)
+
+
+def test_no_secret_reaches_the_disk_by_any_way_in(home):
+    shop = home.repository()
+    home.say(f"Spooled, perhaps: {ALL}", shop)
+    home.settle()
+    home.say(f"Look at {COMMIT}: {ALL}", shop)
+    home.ran(ALL, shop, output=ALL, exit_code=1)
+    home.ran("cat log", shop, output="x " * (OUTPUT_LIMIT // 5 - 5) + TOKEN + " y" * OUTPUT_LIMIT)
+    home.hook("Stop", shop, last_assistant_message=ALL)
+    home.run("save", ALL, "-t", TOKEN, "--tags", TOKEN, cwd=shop)
+    home.run("import", "-", stdin=json.dumps({"text": f"imported {ALL}"}), cwd=shop)
+    home.git(shop, "commit", "--allow-empty", "-m", f"Add config\n\n{ALL}")
+    home.run("search", TOKEN, cwd=shop)
+    home.settle()
+    exported = home.run("export", cwd=shop).stdout
+    assert {secret: home.on_disk(secret) for secret in SECRETS} == {secret: [] for secret in SECRETS}
+    assert not home.on_disk(TOKEN[:12])
+    assert not any(secret in exported for secret in SECRETS)
+    assert COMMIT in exported
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "keep <private>hidden</private>",
+        "keep <PRIVATE>hidden</Private>",
+        "keep <private>a <private>b</private> hidden</private>",
+        "keep <private>hidden to the end",
+    ],
+)
+def test_private_blocks_are_dropped(text):
+    assert redact(text).strip() == "keep"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"fixed in {COMMIT}",
+        "the token is refreshed by refresh_token()",
+        "max_tokens = 4096",
+        "https://example.com:8080/path?page=2",
+        "password = os.environ['PASSWORD']",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+_PIECES = st.sampled_from(
+    [*SECRETS.values(), "<private>", "</private>", "<sayonce>", "</sayonce>", "key=", MASK]
+)
+
+
+@seeded
+@given(st.lists(_PIECES | st.text(max_size=12), max_size=8).map(" ".join))
+def test_redacting_twice_is_redacting_once_and_leaves_storable_text(text):
+    once = redact(text)
+    assert redact(once) == once
+    assert once.encode().decode() == once
+
+
+@seeded
+@given(st.integers(0, 60_000), st.integers(0, 60_000), st.sampled_from(sorted(SECRETS)))
+def test_a_secret_is_masked_wherever_the_cut_falls(before, after, secret):
+    filler = (string.ascii_lowercase[:9] + "\n") * 6_001
+    cleaned = clean(f"{filler[:before]} {SECRETS[secret]} {filler[:after]}", OUTPUT_LIMIT)
+    assert secret[:8] not in cleaned and secret[-8:] not in cleaned
+    assert len(cleaned) <= OUTPUT_LIMIT
+
+
+def test_our_own_words_are_never_taken_in_again(shared_home):
+    home, shop = shared_home, shared_home.repository("echo")
+    home.settle()
+    home.say("From now on, always keep prices in integer cents.", shop)
+    briefing = home.briefing(shop)
+    before = home.api("GET", "/memories", cwd=str(shop), status="all")["results"]
+    for n in range(5):
+        home.say(briefing, shop, f"echo{n}")
+        call = {"tool_name": "mcp__sayonce__memory_search", "tool_input": {"query": "cents"}}
+        home.hook("PostToolUse", shop, f"echo{n}", **call, tool_response=briefing)
+    home.settle()
+    after = home.api("GET", "/memories", cwd=str(shop), status="all")["results"]
+    assert [(m["id"], m["repeats"]) for m in after] == [(m["id"], m["repeats"]) for m in before]
+
+
+def test_a_forgotten_rule_leaves_the_disk_and_its_neighbour_stays(home):
+    shop = home.repository()
+    home.settle()
+    said = "Fix the cart. From now on, always deploy through the zanzibar gateway. Never commit to main directly."
+    home.say(said, shop)
+    home.hook(
+        "Stop", shop, last_assistant_message="Done. From now on, always deploy through the zanzibar gateway."
+    )
+    assert "zanzibar" in home.briefing(shop)
+    [rule] = [memory for memory in home.standing(shop) if "zanzibar" in memory["text"]]
+
+    preview = home.run("forget", rule["id"], cwd=shop, check=False)
+    assert preview.returncode and "zanzibar" in preview.stdout and home.on_disk("zanzibar")
+    home.run("forget", rule["id"], "--confirm", cwd=shop)
+
+    assert "zanzibar" not in home.briefing(shop) + home.run("export", cwd=shop).stdout
+    assert home.on_disk("zanzibar") == []
+    assert [memory["text"] for memory in home.standing(shop)] == ["Never commit to main directly."]
+    assert "no memory" in home.run("forget", rule["id"], "--confirm", check=False).stderr
+
+    home.say("From now on, always deploy through the zanzibar gateway.", shop, "later")
+    assert "zanzibar" in home.briefing(shop)
