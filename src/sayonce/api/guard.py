@@ -9,7 +9,6 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 4 << 20
-_STREAMED = ("/api/v1/import",)  # These read their body piece by piece, under limits of their own.
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?", re.IGNORECASE)
 _TOO_LARGE = f"A request holds up to {MAX_BODY >> 20} MB. Split it, or use `sayonce import`."
 
@@ -26,7 +25,7 @@ class Guard:
             status, reason = refusal
             await JSONResponse({"error": reason}, status)(scope, receive, send)
         else:
-            await self._app(scope, receive if scope["path"] in _STREAMED else bounded(receive), send)
+            await self._app(scope, bounded(receive), send)
 
     def _refusal(self, headers: Headers) -> tuple[int, str] | None:
         host = headers.get("host", "")

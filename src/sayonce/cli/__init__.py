@@ -46,7 +46,10 @@ COMMANDS = {
         "pin": "write",
         "enforce": "write",
     },
-    "Move": {},
+    "Move": {
+        "import": "move:import_file",
+        "export": "move",
+    },
     "Prove": {},
     "Serve": {
         "mcp": "daemon",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import os
 import re
 import shutil
 import sys
@@ -70,6 +71,21 @@ class _MemoryId(click.ParamType):  # type: ignore[type-arg]
 
 
 MEMORY_ID = _MemoryId()
+
+
+def agreed(question: str) -> bool:
+    try:
+        return click.confirm(question, default=True)
+    except click.Abort as stop:
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            raise
+        click.echo("\nNo answer came, so that was left undone. Add --yes to answer in advance.", err=True)
+        return False
+
+
+def short_path(path: os.PathLike[str]) -> str:
+    full, home = os.fspath(path), os.path.expanduser("~") + os.sep
+    return os.path.join("~", full.removeprefix(home)) if full.startswith(home) else full
 
 
 def print_json(value: Any) -> None:

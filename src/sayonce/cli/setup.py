@@ -12,8 +12,9 @@ import click
 from sayonce.agents import AGENTS
 from sayonce.agents.base import Agent
 from sayonce.agents.wiring import Purpose
-from sayonce.cli.common import examples, print_table
+from sayonce.cli.common import agreed, examples, print_table, short_path
 from sayonce.cli.daemon import stop_daemon
+from sayonce.cli.move import offer_imports
 from sayonce.edge import VERSION, launchers, paths, web
 from sayonce.errors import SayonceError
 from sayonce.install import engine, status
@@ -51,6 +52,7 @@ def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool)
         chosen, approve = _choose(plans, yes)
         _start_daemon(home)
         errors += _wire(chosen, home, approve)
+        offer_imports(yes)
         _say_what_is_next(home)
     _raise_all(errors)
 
@@ -64,7 +66,7 @@ def uninstall(yes: bool) -> None:
     if changes:
         click.echo("sayonce would take its own entries out of these files:\n")
         _print_changes(changes)
-        if not (yes or _agreed("Go ahead?")):
+        if not (yes or agreed("Go ahead?")):
             return
     errors += engine.undo(engine.plan_undo(home)[0], home)
     engine.remove_launchers(home)
@@ -74,7 +76,7 @@ def uninstall(yes: bool) -> None:
     for agent in filter(status.has_plugin, AGENTS.values()):
         click.echo(f"{agent.title} still has the plugin. Remove it there with `/plugin uninstall sayonce`.")
     if Path(home, paths.DATABASE).exists():
-        click.echo(f"Your memories stay in {_short(Path(home))}. Delete that folder to destroy them.")
+        click.echo(f"Your memories stay in {short_path(Path(home))}. Delete that folder to destroy them.")
     _raise_all(errors)
 
 
@@ -111,19 +113,9 @@ def _plans(agents: Sequence[Agent], home: str) -> tuple[dict[Agent, list[Change]
 def _choose(plans: dict[Agent, list[Change]], yes: bool) -> tuple[list[Agent], bool]:
     """The agents to wire, and whether to pre-approve our tools in them."""
     purposes = {purpose for changes in plans.values() for change in changes for purpose in change.purposes}
-    if purposes - {Purpose.APPROVAL} and not (yes or _agreed("Go ahead?")):
+    if purposes - {Purpose.APPROVAL} and not (yes or agreed("Go ahead?")):
         return [], False
-    return list(plans), Purpose.APPROVAL in purposes and (yes or _agreed(_APPROVAL))
-
-
-def _agreed(question: str) -> bool:
-    try:
-        return click.confirm(question, default=True)
-    except click.Abort as stop:
-        if isinstance(stop.__context__, KeyboardInterrupt):
-            raise
-        click.echo("\nNo answer came, so that was left undone. Add --yes to answer in advance.", err=True)
-        return False
+    return list(plans), Purpose.APPROVAL in purposes and (yes or agreed(_APPROVAL))
 
 
 def _start_daemon(home: str) -> None:
@@ -162,17 +154,13 @@ def _print_changes(changes: Sequence[Change]) -> None:
         rows.append(
             [
                 "  " + (title if title != previous else ""),
-                _short(change.file.path),
+                short_path(change.file.path),
                 ", ".join(change.purposes),
             ]
         )
         previous = title
     print_table(rows)
     click.echo()
-
-
-def _short(path: Path) -> str:
-    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
 
 
 def _raise_all(errors: Sequence[SettingsError]) -> None:

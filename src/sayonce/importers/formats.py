@@ -92,7 +92,7 @@ class _Import:
         objects = [row.content for row in start if isinstance(row.content, dict)]
         first = objects[0] if objects else {}
         has = Fields(first).__contains__
-        if len(start) == _ROWS_TO_RECOGNISE and not objects:
+        if start and not objects and len(start) in (1, _ROWS_TO_RECOGNISE):
             raise SayonceError(
                 f"{self.path} is in no format that can be imported. Line {start[0].line}: {start[0].content} "
                 "`sayonce import --help` lists the formats."

@@ -30,7 +30,7 @@ class Sink(ABC):
         """Called at every step, even with no changes. After an error, the same changes come again."""
 
     def needs_everything(self) -> bool:
-        """Must it be fed again from the start?"""
+        """Must it be fed again from the start? Asked before each `apply`."""
         return False
 
     def withdraw(self) -> None:  # noqa: B027

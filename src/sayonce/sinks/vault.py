@@ -30,6 +30,7 @@ class Vault(Sink):
         self._state = core.store.state
         self._prefix = f"sinks:vault:{notes.key_of(destination)}:"
         self._notes: dict[str, Note] = {}  # What is on disk, by key.
+        self._projects: dict[str, str] = {}
         self._listed_at: list[int] | None = None
 
     @staticmethod
@@ -42,16 +43,16 @@ class Vault(Sink):
         if not self._root.parent.parent.is_dir():  # Perhaps a drive that is not mounted.
             raise SayonceError(f"{self.destination} cannot be reached. Check sinks.obsidian_vault.")
         is_gone = not all((self._root / folder).is_dir() for folder in notes.FOLDERS)
-        for folder in notes.FOLDERS if is_gone else ():
-            os.makedirs(self._root / folder, exist_ok=True)
         # A project's name is in its notes, and a new name changes no memory.
-        projects = {p.id: notes.key_of(p.name, p.excluded) for p in self.core.store.projects.all()}
+        self._projects = {p.id: notes.key_of(p.name, p.excluded) for p in self.core.store.projects.all()}
         known = self._state.get(f"{self._prefix}projects", {})
-        if known != projects:
-            self._state.set(f"{self._prefix}projects", projects)
-        return is_gone or any(projects.get(project_id, was) != was for project_id, was in known.items())
+        return is_gone or any(self._projects.get(project, was) != was for project, was in known.items())
 
     def apply(self, changes: Sequence[Change]) -> None:
+        for folder in notes.FOLDERS:
+            os.makedirs(self._root / folder, exist_ok=True)
+        if self._state.get(f"{self._prefix}projects") != self._projects:
+            self._state.set(f"{self._prefix}projects", self._projects)
         if not changes:
             return
         memories = {change.uid: change.memory for change in changes}

@@ -1,0 +1,172 @@
+"""Commands that bring memories in from files and other tools, and write them out."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from sayonce.cli.common import (
+    Json,
+    agreed,
+    api,
+    as_json,
+    counted,
+    examples,
+    in_project,
+    plain,
+    print_json,
+    short_path,
+)
+from sayonce.errors import SayonceError, UnavailableError
+
+_SINGULAR = {"memories": "memory", "deliveries": "delivery"}
+_PROJECTS_SHOWN = 8
+
+
+@click.command(
+    "import",
+    epilog=examples(
+        "sayonce import ~/.claude-mem/claude-mem.db",
+        "sayonce import backup.jsonl",
+        """echo '{"text": "Prices are cents", "kind": "rule"}' | sayonce import -""",
+    ),
+)
+@click.argument("file")
+@in_project
+@as_json
+def import_file(file: str, place: Json, as_json: bool) -> None:
+    """Bring in memories from a file, or from another tool.
+
+    FILE is recognised by its content: an export of sayonce; JSON Lines of memories, of which only
+    "text" is required; a database or an export of claude-mem, mnemonic or mnemos; a folder of Claude
+    Code's memory files; or an agent's transcript. Use - for standard input.
+
+    Rows that name no project join the current one. Importing a file again adds only what is new.
+    """
+    with _on_disk(file) as path:
+        report = _import(path, "standard input" if file == "-" else file, place)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+    if report["failed"]:
+        raise SayonceError(_failures(report))
+
+
+@click.command(epilog=examples("sayonce export > backup.jsonl", "sayonce export --project shop > shop.jsonl"))
+@click.option("--project", metavar="NAME", help="Only this project, without the global memories.")
+@click.option("--all-projects", is_flag=True, help="Every project, which is the default.")
+def export(project: str | None, all_projects: bool) -> None:
+    """Write everything to standard output, for `import` to restore."""
+    if project and all_projects:
+        raise click.UsageError("Give --project or --all-projects, not both.")
+    with api.open("GET", "/export", project=project) as response:
+        while chunk := response.read(1 << 16):
+            sys.stdout.buffer.write(chunk)
+    sys.stdout.buffer.flush()
+
+
+def offer_imports(yes: bool) -> None:
+    """Ask about each other tool's memory on this machine. A failure here does not fail the install."""
+    from sayonce.importers.found import found
+
+    for tool, path in found().items():
+        click.echo(f"\n{tool} has memories in {short_path(path)}. Importing them changes nothing there.")
+        if not (yes or agreed("Import them?")):
+            click.echo(f"To do it later: sayonce import {short_path(path)}")
+            continue
+        try:
+            # The folder that `install` runs in says nothing about where they belong.
+            report = _import(str(path), tool, {"project": tool})
+        except SayonceError as error:
+            click.echo(f"They were not imported: {plain(error)}", err=True)
+            continue
+        _print_report(report)
+        if tool in report["projects"]:
+            click.echo(
+                f"Those with no project are kept under {tool}. `sayonce projects merge` joins it to yours."
+            )
+        if report["failed"]:
+            click.echo(_failures(report), err=True)
+
+
+@contextmanager
+def _on_disk(file: str) -> Iterator[str]:
+    """The daemon reads by path, so what comes through a pipe is kept in a private folder meanwhile."""
+    if (
+        file != "-"
+        and os.path.exists(path := os.path.realpath(file))
+        and (os.path.isfile(path) or os.path.isdir(path))
+    ):
+        yield path
+        return
+    with click.open_file(file, "rb") as source, tempfile.TemporaryDirectory(prefix="sayonce-") as folder:
+        with open(os.path.join(folder, "input"), "wb") as copy:
+            shutil.copyfileobj(source, copy)
+        yield copy.name
+
+
+def _import(path: str, name: str, place: Json) -> Json:
+    try:
+        with (
+            api.open("POST", "/import", json.dumps({"path": path}).encode(), **place) as response,
+            _progress_bar(name) as show,
+        ):
+            for line in response:
+                update: Json = json.loads(line)
+                if "error" in update:
+                    raise SayonceError(update["error"])
+                if "added" in update:
+                    return update
+                show(update["progress"])
+    except SayonceError as error:
+        raise SayonceError(plain(str(error).replace(path, name))) from error
+    raise UnavailableError("The daemon stopped during the import. Run it again: it will add the rest.")
+
+
+@contextmanager
+def _progress_bar(name: str) -> Iterator[Callable[[float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(f"Importing {escape(os.path.basename(name))}", total=1.0)
+        yield lambda done: bar.update(task, completed=done)
+
+
+def _print_report(report: Json) -> None:
+    added = [counted(count, _SINGULAR.get(name, name[:-1]), name) for name, count in report["added"].items()]
+    known = f" Already here: {report['known']:,}." if report["known"] else ""
+    lines = [f"Imported {', '.join(added) or 'nothing new'} from {report['format']}.{known}"]
+    projects = sorted(report["projects"].items(), key=lambda pair: -pair[1])
+    lines += [f"{count:>8,}  in {name}" for name, count in projects[:_PROJECTS_SHOWN]]
+    if rest := projects[_PROJECTS_SHOWN:]:
+        lines.append(f"{sum(count for _, count in rest):>8,}  in {counted(len(rest), 'other project')}")
+    if report["left_out"]:
+        lines += ["Left out:", *(f"{count:>8,}  {reason}" for reason, count in report["left_out"].items())]
+    if report["quarantined"]:
+        lines.append(
+            f"In quarantine, where no agent sees them: {report['quarantined']:,}. See `sayonce review`."
+        )
+    click.echo(plain("\n".join([*lines, *report["notes"]])))
+
+
+def _failures(report: Json) -> str:
+    lines = [
+        f"{counted(report['failed'], 'row')} could not be read. Importing again doubles nothing.",
+        *report["problems"],
+    ]
+    if more := report["failed"] - len(report["problems"]):
+        lines.append(f"and {more:,} more")
+    return plain("\n  ".join(lines))
