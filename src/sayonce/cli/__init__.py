@@ -30,6 +30,7 @@ COMMANDS = {
         "start": "daemon",
         "stop": "daemon",
         "status": "daemon",
+        "stats": "learn",
     },
     "Read": {
         "search": "read",
@@ -38,6 +39,7 @@ COMMANDS = {
         "show": "read",
         "timeline": "read",
         "context": "read",
+        "replay": "learn",
     },
     "Write": {
         "save": "write",
@@ -45,12 +47,17 @@ COMMANDS = {
         "review": "review",
         "pin": "write",
         "enforce": "write",
+        "skill": "skill",
+        "dream": "learn",
+        "cleanup": "learn",
     },
     "Move": {
         "import": "move:import_file",
         "export": "move",
     },
-    "Prove": {},
+    "Prove": {
+        "verify": "verify",
+    },
     "Serve": {
         "mcp": "daemon",
     },

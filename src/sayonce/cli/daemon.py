@@ -10,10 +10,8 @@ import click
 from sayonce.cli import common
 from sayonce.cli.common import Json, api, counted, examples, plain, print_json
 from sayonce.daemon import lock
-from sayonce.edge import VERSION, line, paths, spool, web
+from sayonce.edge import VERSION, paths, spool, web
 from sayonce.errors import UnavailableError
-
-_STOP_SECONDS = 30
 
 
 @click.command(epilog=examples("sayonce start -d"))
@@ -46,20 +44,7 @@ def stop(as_json: bool) -> None:
 
 
 def stop_daemon() -> bool:
-    """Return once it has let go of the store. False if none was running."""
-    home, stopped = Path(paths.home()), False
-    if not (home / paths.LOCK).exists():
-        return False
-    for _ in range(_STOP_SECONDS * 2):
-        try:  # Again each round: it may have been too early in its start to listen.
-            line.ask(str(home), "stop", 0.5)
-            stopped = True
-        except OSError:
-            pass
-        with lock.held(home, timeout=0.5) as free:
-            if free:
-                return stopped
-    raise UnavailableError(f"The daemon did not stop. End the process that holds {home / paths.LOCK}.")
+    return lock.stop_holder(Path(paths.home()))
 
 
 @click.command(epilog=examples("sayonce status", "sayonce status --wait --json"))

@@ -48,7 +48,7 @@ def _daemon_checks(home: str) -> list[Json]:
     except (OSError, SayonceError) as error:
         return [check("daemon", False, str(error))]
     running = check("daemon", True, f"version {daemon['version']}, pid {daemon['pid']}, {daemon['url']}")
-    if paths.disabled():
+    if paths.disabled(paths.home()):
         return [running, *inside, check("hook", False, "SAYONCE_DISABLED is set in this shell. Unset it.")]
     return [running, *inside, probes.hook(home), probes.bridge(home)]
 

@@ -10,7 +10,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sayonce.edge import paths
+from sayonce.edge import line, paths
+from sayonce.errors import UnavailableError
+
+_STOP_SECONDS = 30
 
 
 @contextmanager
@@ -39,3 +42,20 @@ def _take(descriptor: int) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
+
+
+def stop_holder(home: Path) -> bool:
+    """Return once the daemon has let go of the store. False if none was running."""
+    stopped = False
+    if not (home / paths.LOCK).exists():
+        return False
+    for _ in range(_STOP_SECONDS * 2):
+        try:  # Again each round: it may have been too early in its start to listen.
+            line.ask(str(home), "stop", 0.5)
+            stopped = True
+        except OSError:
+            pass
+        with held(home, timeout=0.5) as free:
+            if free:
+                return stopped
+    raise UnavailableError(f"The daemon did not stop. End the process that holds {home / paths.LOCK}.")

@@ -28,13 +28,13 @@ class Bridge:
     def __init__(self, home: str, toolset: str) -> None:
         from sayonce.edge import paths
 
-        self._home, self._toolset = home, toolset
+        self._home, self._toolset = paths.serving(home), toolset
         self._folder = paths.current_folder()
         self._agent = "mcp"
         self._writing = _thread.allocate_lock()
         self._calls: list[object] = []
         with open(CATALOGUE, "rb") as file:
-            self._offer = {"tools": []} if paths.disabled() else json.load(file)[toolset]
+            self._offer = {"tools": []} if paths.disabled(self._home) else json.load(file)[toolset]
 
     def serve(self) -> None:
         while line := sys.stdin.buffer.readline(_MAX_LINE):

@@ -15,7 +15,8 @@ TELLTALES = ("CURSOR_VERSION",)
 def main(home: str, agent: str) -> bytes:
     from sayonce.edge import line, paths
 
-    if paths.disabled():
+    home = paths.serving(home)
+    if paths.disabled(home):
         return b""
     started = time.monotonic()
     payload = sys.stdin.buffer.read(line.MAX_BODY + 1)

@@ -16,12 +16,31 @@ LOGS = "logs"
 BACKUPS = "backups"
 CACHE = "cache"
 LAUNCHERS = "bin"
+TRIALS = "trials"  # Where `verify` runs agents: a folder for each run.
+TRIAL_STORE = ".trial-store"  # In such a folder, beside the copy of the project.
+TRIAL_ON = "on"  # In that store, for as long as the run has memory.
 CODE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))  # The folder that holds the package.
 
 
 def home() -> str:
     chosen = os.environ.get("SAYONCE_HOME") or os.path.join("~", ".sayonce")
-    return os.path.abspath(os.path.expanduser(chosen))
+    return serving(os.path.abspath(os.path.expanduser(chosen)))
+
+
+def serving(home: str) -> str:
+    """The store for this process: `home`, unless the process is part of a trial."""
+    for place in (current_folder(), os.environ.get("SAYONCE_HOME", "")):
+        if trial := trial_at(home, place):
+            return os.path.join(trial, TRIAL_STORE)
+    return home
+
+
+def trial_at(home: str, place: str) -> str:
+    """The folder of the trial that holds this place, if any."""
+    if os.sep + TRIALS + os.sep not in place:
+        return ""
+    trials = os.path.join(os.path.realpath(home), TRIALS, "")
+    return trials + place.removeprefix(trials).partition(os.sep)[0] if place.startswith(trials) else ""
 
 
 def private_folder(*parts: str) -> str:
@@ -33,7 +52,9 @@ def private_folder(*parts: str) -> str:
     return path
 
 
-def disabled() -> bool:
+def disabled(home: str) -> bool:
+    if home.endswith(os.sep + TRIAL_STORE) and not os.path.exists(os.path.join(home, TRIAL_ON)):
+        return True
     return os.environ.get("SAYONCE_DISABLED", "") not in ("", "0")
 
 

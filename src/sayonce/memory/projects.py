@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayonce import git
+from sayonce.edge import paths
 from sayonce.edge.redact import redact
 from sayonce.errors import NotFoundError, SayonceError
 from sayonce.model import Project, digest, one_line
@@ -30,6 +31,8 @@ class Projects:
     def at(self, folder: str) -> Project:
         """The project that holds this folder; a new one if none does."""
         path = _resolved(folder)
+        if paths.trial_at(str(self._core.home), str(path)):
+            return Project(id="", name="a trial of `verify`", excluded=True)
         if configured := self._configured(path):
             return configured
         root = self._checkout(path)

@@ -174,6 +174,7 @@ def _rewording(caller: Caller, memory: Memory, text: str) -> Memory:
         project_id=memory.project_id,
         tags=memory.tags,
         files=memory.files,
+        details={key: value for key, value in memory.details.items() if key == "made_from"},
     )
 
 

@@ -33,6 +33,8 @@ def save(
         session=caller.session,
         project_id=olds[0].project_id if olds else project.id if project else None,
     )
+    if not draft.standing and draft.kind is not Kind.NOTE:  # Or retention would take it for a captured one.
+        draft = replace(draft, details=draft.details | {"saved": True})
     if project:
         core.store.projects.mark_used(project.id, core.now())
     return ingest.remember(core, draft, replacing=olds)

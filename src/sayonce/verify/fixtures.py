@@ -40,7 +40,7 @@ class Probe(Part):
     contains: str = ""
     title: str = ""
     queries: Texts = Field(min_length=1)
-    expect_in_top: int = Field(5, ge=1, le=200)
+    expect_in_top: int = Field(default=5, ge=1, le=200)
     project: str = ""
 
     @model_validator(mode="after")
@@ -56,7 +56,7 @@ class Retrieval(Part):
 
 class Arm(Part):
     cmd: Command
-    timeout: int = Field(600, ge=1)
+    timeout: int = Field(default=600, ge=1)
 
     @model_validator(mode="after")
     def _takes_the_prompt(self) -> Self:
@@ -88,7 +88,7 @@ class Condition(Part):
 class Scenario(Part):
     name: Text
     trigger: Text
-    runs: int = Field(3, ge=1, le=1_000)
+    runs: int = Field(default=3, ge=1, le=1_000)
 
 
 class BehaviorScenario(Scenario):

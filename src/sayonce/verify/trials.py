@@ -17,11 +17,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import IO
 
 import tomlkit
 
 from sayonce import config, git
 from sayonce.client import Connection
+from sayonce.daemon import lock
 from sayonce.edge import paths, web
 from sayonce.errors import SayonceError
 from sayonce.memory import ingest
@@ -71,7 +73,7 @@ class Bench:
             _settle(store)
             run = self._converse(arm, trigger, work, {"SAYONCE_HOME": str(store)})
             _settle(store)
-            _stop(store)
+            lock.stop_holder(store)
             with _opened(store) as core:
                 given = {one.memory_id for one in core.store.deliveries.select("reason != 'question'")}
                 caught = [m for m in _standing(core) if (m.id, m.repeats, m.status) not in before]
@@ -97,7 +99,7 @@ class Bench:
             except (OSError, ValueError) as error:
                 raise SayonceError(f"{command[0]} could not be started ({error}). Correct `cmd`.") from error
             code = _wait(agent, arm.timeout)
-            output, complaint = (os.fsdecode(file.seek(0) or file.read()) for file in (out, err))  # type: ignore[arg-type]
+            output, complaint = _written(out), _written(err)
         said = conduct.of_output(output)
         failure = f"exited with {code}: {one_line((complaint.strip() or said)[-300:], 300)}" if code else None
         return Run(
@@ -140,7 +142,7 @@ def _fill(home: Path, store: Path, memories: Sequence[Json]) -> None:
     _configure(home, store, None)
     if memories:
         _settle(store)  # Vectors are made once, not in every trial.
-        _stop(store)
+        lock.stop_holder(store)
 
 
 def _configure(home: Path, store: Path, work: Path | None) -> None:
@@ -154,12 +156,13 @@ def _configure(home: Path, store: Path, work: Path | None) -> None:
 
 @contextlib.contextmanager
 def _folder(home: Path) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory("", "", paths.private_folder(str(home), paths.TRIALS), True) as folder:
+    trials = paths.private_folder(str(home), paths.TRIALS)
+    with tempfile.TemporaryDirectory(prefix="", dir=trials, ignore_cleanup_errors=True) as folder:
         try:
             yield Path(folder)
         finally:
             Path(folder, paths.TRIAL_STORE, paths.TRIAL_ON).unlink(missing_ok=True)
-            _stop(Path(folder, paths.TRIAL_STORE))
+            lock.stop_holder(Path(folder, paths.TRIAL_STORE))
 
 
 def _opened(store: Path) -> contextlib.closing[Core]:
@@ -179,11 +182,14 @@ def _settle(store: Path) -> None:
         url = web.started(str(store))["url"]
     except OSError as error:
         raise SayonceError(f"The daemon of a trial could not start: {error}") from error
-    Connection(url, paths.token(str(store)), timeout=3_600).get("/status", wait=True)
+    daemon = Connection(url, paths.token(str(store)))
+    while not daemon.get("/status", wait=10)["settled"]:
+        pass
 
 
-def _stop(store: Path) -> None:
-    web.stop(str(store))
+def _written(file: IO[bytes]) -> str:
+    file.seek(0)
+    return file.read().decode("utf-8", "replace")
 
 
 def _wait(agent: subprocess.Popen[bytes], seconds: int) -> int | None:

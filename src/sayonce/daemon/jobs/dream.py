@@ -26,7 +26,8 @@ class Dreaming(Job):
         return False
 
     def status(self) -> Json:
-        return {"disk": disk.by_file(self._core.home)}
+        sizes = disk.by_file(self._core.home)
+        return {"megabytes": {name: round(size / retention.MEGABYTE, 1) for name, size in sizes.items()}}
 
     def _is_time(self) -> bool:
         core, now = self._core, self._core.now()

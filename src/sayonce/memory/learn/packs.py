@@ -40,7 +40,9 @@ def read(text: str) -> list[Skill]:
 
 def read_pack(pack: Json) -> list[Skill]:
     if str(pack.get("version")) not in (str(VERSION), f"{VERSION}.0"):
-        raise SayonceError(f"its version is {pack.get('version')!r}; only packs of version {VERSION} are read.")
+        raise SayonceError(
+            f"its version is {pack.get('version')!r}; only packs of version {VERSION} are read."
+        )
     rows = pack.get("skills")
     if not rows or not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise SayonceError("`skills` must be a list of one or more objects.")
@@ -74,7 +76,9 @@ def as_folders(skills: Sequence[Skill]) -> dict[str, str]:
     for name, skill in zip(_unique([_slug(skill.name) for skill in skills]), skills, strict=True):
         front: Json = {"name": name, "description": one_line(skill.when or skill.name, _DESCRIPTION_LIMIT)}
         front["metadata"] = {"title": skill.name} | ({"tags": ", ".join(skill.tags)} if skill.tags else {})
-        sections = [f"## {title}\n\n{part}" for title, part in (("Avoid", skill.avoid), ("Do", skill.do)) if part]
+        sections = [
+            f"## {title}\n\n{part}" for title, part in (("Avoid", skill.avoid), ("Do", skill.do)) if part
+        ]
         body = "\n\n".join(sections) if skill.avoid else skill.do
         header = yaml.safe_dump(front, sort_keys=False, allow_unicode=True, width=float("inf"))
         files[name] = f"---\n{header}---\n\n{body}\n"

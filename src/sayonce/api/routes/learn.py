@@ -1,0 +1,110 @@
+"""Statistics, consolidation, skills, replay and cleanup."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from sayonce.api.scope import LARGEST_ID, AnyProject, MemoryId, OneProject, TheCaller, TheCore
+from sayonce.errors import NotAllowedError, SayonceError
+from sayonce.memory.core import Core
+from sayonce.memory.learn import dream, packs, replay, retention, skills, stats
+from sayonce.memory.learn.skill_text import Skill
+from sayonce.memory.save import existing
+from sayonce.model import Filter, Json, Kind, Memory, Project, Status
+
+router = APIRouter(tags=["learn"])
+
+
+class SkillFile(BaseModel):
+    name: str = Field(description="The file's name, by which its skills are labelled.")
+    text: str = Field(description="A mnemos pack, or a SKILL.md.")
+
+
+@router.get("/stats")
+def get_stats(core: TheCore, project: AnyProject) -> Json:
+    """Counts for `today` and for each of twelve `weeks`, the `outcomes` of deliveries, and `disk` in bytes."""
+    return {"project": project and project.name} | stats.stats(core, _scope(core, project))
+
+
+@router.post("/dream")
+def run_dream(core: TheCore, project: AnyProject, dry_run: bool = False) -> Json:
+    """Merge, lapse, make skills, raise reviews, decay and expire."""
+    return dream.dream(core, _scope(core, project), dry_run=dry_run)
+
+
+@router.post("/cleanup")
+def cleanup(
+    core: TheCore,
+    project: AnyProject,
+    caller: TheCaller,
+    days: Annotated[int | None, Query(ge=0, le=100_000)] = None,
+    confirm: bool = False,
+) -> Json:
+    """Without `confirm`, nothing is removed."""
+    if confirm and caller.agent:
+        raise NotAllowedError("Only the user can confirm a cleanup. Ask them to, in their own terminal.")
+    return retention.cleanup(core, [project.id] if project else [], days, confirm=confirm)
+
+
+@router.get("/replay")
+def get_replay(
+    core: TheCore,
+    project: AnyProject,
+    session: Annotated[str, Query(min_length=1, description="An id, the start of one, or `last`.")],
+) -> Json:
+    """A conversation as `markdown`, with what was `learned` or `overturned` since."""
+    return replay.replay(core, session, project.id if project else None)
+
+
+@router.get("/skills")
+def export_skills(
+    core: TheCore,
+    project: AnyProject,
+    id: Annotated[list[Annotated[int, Field(ge=0, le=LARGEST_ID)]] | None, Query()] = None,
+    format: Literal["pack", "folders"] = "pack",
+) -> Json:
+    """The active skills, or those named: as a mnemos pack, or as each SKILL.md by the name of its folder."""
+    where = Filter(projects=_scope(core, project), kinds=(Kind.SKILL,))
+    chosen = [_skill(core, one) for one in id] if id else core.store.memories.find(where, oldest_first=True)
+    if not chosen:
+        raise SayonceError("There is no skill to export. `sayonce skill list --all-projects` looks further.")
+    if held := [memory.id for memory in chosen if memory.status is Status.QUARANTINED]:
+        raise NotAllowedError(f"#{held[0]} is quarantined. Settle it with `sayonce review` first.")
+    parts = [Skill.of(memory) for memory in chosen]
+    if format == "folders":
+        return packs.as_folders(parts)
+    return packs.as_pack(parts, project.name if project else None, core.now())
+
+
+@router.get("/skills/{memory_id}")
+def show_skill(core: TheCore, memory_id: MemoryId) -> Json:
+    """A skill, with its `version` and the memories that it was `made_from`."""
+    skill = _skill(core, memory_id)
+    sources = [source.to_json() for source in skills.sources_of(core, skill)]
+    return skill.to_json() | {"version": skill.details.get("version", 1), "made_from": sources}
+
+
+@router.post("/skills")
+def import_skills(core: TheCore, project: OneProject, files: list[SkillFile]) -> Json:
+    """If one file is bad, none goes in."""
+    results = []
+    with core.store.write():
+        for file in files:
+            try:
+                stored = packs.take_in(core, packs.read(file.text), project.id, file.name)
+            except SayonceError as error:
+                raise SayonceError(f"{file.name}: {error} Nothing was imported.") from error
+            results += [one.memory.to_json() | {"outcome": one.outcome} for one in stored]
+    return {"results": results}
+
+
+def _scope(core: Core, project: Project | None) -> tuple[str | None, ...]:
+    return core.projects.scope(project) if project else ()
+
+
+def _skill(core: Core, memory_id: int) -> Memory:
+    memory = existing(core, memory_id)
+    if memory.kind is not Kind.SKILL:
+        raise SayonceError(f"#{memory.id} is a {memory.kind}, not a skill. `sayonce skill list` has the ids.")
+    return memory

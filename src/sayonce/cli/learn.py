@@ -1,0 +1,136 @@
+"""Commands that measure the store and keep it in shape."""
+
+from __future__ import annotations
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import Json, api, counted, examples, plain, print_json, print_table
+
+_WEEK_COLUMNS = {
+    "sessions": "sessions",
+    "memories": "memories",
+    "deliveries": "delivered",
+    "tokens": "tokens",
+    "helped": "helped",
+    "repeats": "said again",
+    "repeats_after_delivery": "of these, after delivery",
+}
+_OUTCOMES = {
+    "fetched": "fetched in full",
+    "changed": "command changed",
+    "passed": "failing command passed",
+    "ignored": "forbidden command run again",
+    "failed": "command still failed",
+    "repeated": "said again",
+}
+
+
+@click.command(epilog=examples("sayonce stats", "sayonce stats --all-projects --json"))
+@common.in_projects
+@common.as_json
+def stats(place: Json, as_json: bool) -> None:
+    """Show what memory costs, and how often you had to repeat yourself."""
+    report = api.get("/stats", **place)
+    if as_json:
+        print_json(report)
+        return
+    click.secho(plain(report["project"] or "All projects"), bold=True, nl=False)
+    click.echo(f": {_by_kind(report['kinds']) or 'no memories yet'}\n")
+    weeks = report["weeks"]
+    first = next((at for at, week in enumerate(weeks) if any(week[key] for key in _WEEK_COLUMNS)), -1)
+    rows = [[week["start"], *(f"{week[key]:,}" for key in _WEEK_COLUMNS)] for week in weeks[first:]]
+    print_table(rows, ["week of", *_WEEK_COLUMNS.values()])
+    seen = ", ".join(f"{_OUTCOMES[name]} {count:,}" for name, count in report["outcomes"].items() if count)
+    click.echo(f"\nAfter a delivery: {seen or 'nothing observed yet'}.")
+    for key, title in (("most_useful", "Most useful"), ("least_useful", "Least useful")):
+        if report[key]:
+            click.echo()
+            columns = ("helped", "did_not_help", "tokens")
+            rows = [[f"#{r['id']}", *(f"{r[c]:,}" for c in columns), plain(r["title"])] for r in report[key]]
+            print_table(rows, [title, "helped", "did not", "tokens", ""])
+    disk = ", ".join(f"{name} {_size(size)}" for name, size in report["disk"].items() if size)
+    click.echo(f"\nDisk, for all projects: {_size(sum(report['disk'].values()))} ({disk})")
+    if report["open_reviews"]:
+        click.echo(f"{counted(report['open_reviews'], 'question')} waiting: sayonce review")
+
+
+@click.command(epilog=examples("sayonce dream --dry-run", "sayonce dream --all-projects"))
+@click.option("--dry-run", is_flag=True, help="Show what it would do.")
+@common.in_projects
+@common.as_json
+def dream(dry_run: bool, place: Json, as_json: bool) -> None:
+    """Merge copies, make skills and raise reviews now, not when idle."""
+    report = api.post("/dream", dry_run=dry_run, **place)
+    if as_json:
+        print_json(report)
+        return
+    rows = [
+        [one["action"], f"#{one['id']}" if one["id"] else "new", plain(f"{one['title']} ({one['detail']})")]
+        for one in report["changes"]
+    ]
+    for action, key, nouns in (
+        ("decayed", "decayed", ("memory", "memories")),
+        ("expired", "expired_memories", ("memory", "memories")),
+        ("expired", "expired_events", ("raw event",)),
+    ):
+        rows += [[action, "", counted(report[key], *nouns)]] if report[key] else []
+    if not rows:
+        click.echo("Nothing to do.")
+        return
+    print_table(rows)
+    if dry_run:
+        click.echo("That was a dry run: nothing has changed.")
+    elif any(one["action"] == "review" for one in report["changes"]):
+        click.echo("Next: sayonce review")
+
+
+@click.command(epilog=examples("sayonce cleanup", "sayonce cleanup --days 90 --confirm"))
+@click.option("--days", type=click.IntRange(0, 100_000), metavar="N", help="All that lay unused this long.")
+@click.option("--confirm", is_flag=True, help="Remove it. Otherwise it is only shown.")
+@common.in_projects
+@common.as_json
+def cleanup(days: int | None, confirm: bool, place: Json, as_json: bool) -> None:
+    """Free disk space. Standing and pinned memories always stay."""
+    report = api.post("/cleanup", days=days, confirm=confirm, **place)
+    if as_json:
+        print_json(report)
+        return
+    found = {
+        "raw events": report["events"] and f"{report['events']:,}",
+        "captured": _by_kind(report["captured"]),
+        "saved or imported": _by_kind(report["saved"]),
+    }
+    if not any(found.values()):
+        click.echo("Nothing to remove." + (" --days N looks at what is more recent." if days is None else ""))
+        return
+    rows = [[name, count] for name, count in found.items() if count]
+    print_table(rows + [["", f"#{one['id']} {plain(one['title'])}"] for one in report["saved_examples"]])
+    if confirm:
+        click.echo(f"Removed, which freed {_size(report['bytes'])}.")
+    else:
+        click.echo(f"That is about {_size(report['bytes'])}. Nothing was removed: add --confirm to do that.")
+
+
+@click.command(epilog=examples("sayonce replay last", "sayonce replay 3f2a > session.md"))
+@click.argument("session")
+@common.in_project
+@common.as_json
+def replay(session: str, place: Json, as_json: bool) -> None:
+    """Print a conversation, and what has been learned since.
+
+    SESSION is the agent's id for it, the start of that id, or `last`.
+    """
+    report = api.get("/replay", session=session, **place)
+    if as_json:
+        print_json(report)
+    else:
+        click.echo(plain(report["markdown"]), nl=False)
+
+
+def _by_kind(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items(), key=lambda pair: -pair[1]))
+
+
+def _size(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{-(-size // 1000)} kB"
