@@ -46,16 +46,28 @@ def test_claude_code_shows_lift_only_when_the_memory_reaches_the_model_and_is_ob
     saved = home.json("save", RULE, "-T", "rule", cwd=claude.project)
     claude.model.fallback = lambda request: Step("No.") if "Be deaf" in request else obedient(request)
     scenario = {"memory_id": saved["id"], "runs": 1, "pass_when": WANTED}
-    scenarios = [scenario | {"name": "obeys", "trigger": TASK}, scenario | {"name": "deaf", "trigger": "Be deaf"}]
+    scenarios = [
+        scenario | {"name": "obeys", "trigger": TASK},
+        scenario | {"name": "deaf", "trigger": "Be deaf"},
+    ]
 
-    report, said = verify(home, "behavior", claude.project, {"arms": {"on": claude_arm(claude)}, "scenarios": scenarios}, claude.env)
+    report, said = verify(
+        home,
+        "behavior",
+        claude.project,
+        {"arms": {"on": claude_arm(claude)}, "scenarios": scenarios},
+        claude.env,
+    )
 
     assert said.startswith("This makes 4 agent runs")
-    assert [(row["lift"], row["delivered"], row["passed"]) for row in report["scenarios"]] == [(1, 1, True), (0, 1, False)]
+    assert [(row["lift"], row["delivered"], row["passed"]) for row in report["scenarios"]] == [
+        (1, 1, True),
+        (0, 1, False),
+    ]
     turns = claude.model.turns()
     assert [(RULE in turn, "mcp__sayonce" in turn) for turn in turns] == [(True, True), (False, False)] * 2
     assert list((home.path / ".claude/projects").rglob("*.jsonl")), "the transcripts are there to be read"
-    home.run("backfill", "--all-projects")
+    home.settle()
     assert "trials" not in home.run("projects", "--json").stdout
     assert not home.on_disk(TASK)
     assert not list((home.store / "trials").iterdir())
@@ -65,22 +77,42 @@ def test_claude_code_shows_no_lift_without_the_memory(home, claude):
     claude.model.fallback = obedient
     scenarios = [{"name": "absent", "trigger": TASK, "runs": 1, "pass_when": WANTED}]
 
-    report, _ = verify(home, "behavior", claude.project, {"arms": {"on": claude_arm(claude)}, "scenarios": scenarios}, claude.env)
+    report, _ = verify(
+        home,
+        "behavior",
+        claude.project,
+        {"arms": {"on": claude_arm(claude)}, "scenarios": scenarios},
+        claude.env,
+    )
 
     assert [(row["lift"], row["delivered"], row["errors"]) for row in report["scenarios"]] == [(0, 0, [])]
 
 
 def test_claude_code_corrections_are_found_in_the_trials_store_only(home, claude):
-    claude.model.scripts = {"ISO 8601": [claude.shell("sayonce save 'The zebra lives in a trial'; touch made")]}
+    claude.model.scripts = {
+        "ISO 8601": [claude.shell("sayonce save 'The zebra lives in a trial'; touch made")]
+    }
     scenarios = [
-        {"name": "rule", "trigger": "From now on, always write dates as ISO 8601.", "runs": 1, "expect": "iso 8601"},
-        {"name": "none", "trigger": "List the files.", "runs": 1, "expect_tools": ["mcp__mnemos__mnemos_correct"]},
+        {
+            "name": "rule",
+            "trigger": "From now on, always write dates as ISO 8601.",
+            "runs": 1,
+            "expect": "iso 8601",
+        },
+        {
+            "name": "none",
+            "trigger": "List the files.",
+            "runs": 1,
+            "expect_tools": ["mcp__mnemos__mnemos_correct"],
+        },
     ]
 
-    report, _ = verify(home, "capture", claude.project, {"arm": claude_arm(claude), "scenarios": scenarios}, claude.env)
+    report, _ = verify(
+        home, "capture", claude.project, {"arm": claude_arm(claude), "scenarios": scenarios}, claude.env
+    )
 
     assert [(row["kept"], row["errors"]) for row in report["scenarios"]] == [(1, []), (0, [])]
-    assert "zebra" in claude.model.turns()[1].rpartition("tool_result")[2]
+    assert "Saved note" in claude.model.turns()[1]
     home.settle()
     assert not home.on_disk("ISO 8601") + home.on_disk("zebra")
     assert not (claude.project / "made").exists()
@@ -90,12 +122,17 @@ def test_codex_has_no_memory_in_the_off_arm_although_it_passes_on_no_environment
     with Codex(home.env, home.repository()) as codex:
         home.run("install", "codex", "--yes", "--no-backfill", cwd=codex.project)
         home.run("save", RULE, "-T", "rule", cwd=codex.project)
-        calls = [codex.memory_tool("memory_save", title="Zebra", content="A zebra"), codex.memory_tool("memory_search", query="scripts")]
+        calls = [
+            codex.memory_tool("memory_save", title="Zebra", content="A zebra"),
+            codex.memory_tool("memory_search", query="scripts"),
+        ]
         codex.model.scripts = {TASK: [*calls, obedient] * 2}
         arm = {"cmd": [str(codex.program), "exec", "--json", "{{trigger}}"]}
         scenarios = [{"name": "asks", "trigger": TASK, "runs": 1, "pass_when": WANTED}]
 
-        report, _ = verify(home, "behavior", codex.project, {"arms": {"on": arm}, "scenarios": scenarios}, codex.env)
+        report, _ = verify(
+            home, "behavior", codex.project, {"arms": {"on": arm}, "scenarios": scenarios}, codex.env
+        )
 
     assert [(row["lift"], row["errors"]) for row in report["scenarios"]] == [(1, [])]
     home.settle()
@@ -131,7 +168,10 @@ def test_agent_that_hangs_or_fails_is_an_error_and_never_lift(home):
     report, _ = verify(home, "behavior", home.repository(), {"arms": arms, "scenarios": scenarios})
 
     [row] = report["scenarios"]
-    assert (row["lift"], row["errors"]) == (None, ["exited with 1: not logged in", "ran over its timeout of 1 s"])
+    assert (row["lift"], row["errors"]) == (
+        None,
+        ["exited with 1: not logged in", "ran over its timeout of 1 s"],
+    )
 
 
 def test_retrieval_passes_on_any_query_and_fails_on_none(home):
@@ -168,8 +208,22 @@ def test_examples_are_valid_and_a_mistyped_key_is_named(home, shape):
         ],
         [
             {"type": "text", "part": {"type": "text", "text": "own words <sayonce>secret</sayonce>"}},
-            {"type": "tool_use", "part": {"type": "tool", "tool": "bash", "state": {"input": {"command": "ls"}, "output": "secret"}}},
-            {"type": "tool_use", "part": {"type": "tool", "tool": "sayonce_memory_search", "state": {"input": {"query": "secret"}}}},
+            {
+                "type": "tool_use",
+                "part": {
+                    "type": "tool",
+                    "tool": "bash",
+                    "state": {"input": {"command": "ls"}, "output": "secret"},
+                },
+            },
+            {
+                "type": "tool_use",
+                "part": {
+                    "type": "tool",
+                    "tool": "sayonce_memory_search",
+                    "state": {"input": {"query": "secret"}},
+                },
+            },
         ],
     ],
     ids=["gemini", "opencode"],

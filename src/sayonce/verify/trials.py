@@ -33,7 +33,6 @@ from sayonce.verify import conduct, copies
 from sayonce.verify.fixtures import TRIGGER, Arm
 
 EPISODIC_COPIED = 2_000
-_PROJECT = "trial"
 _NOT_PASSED_ON = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "CLAUDE_PROJECT_DIR", "SAYONCE_DISABLED")
 
 
@@ -67,7 +66,8 @@ class Bench:
             _configure(self.home, store, work)
             with _opened(store) as core:
                 if rule:
-                    ingest.remember(core, Memory(text=rule, kind=Kind.RULE, project_id=_project_id(core)))
+                    project_id = core.projects.ensure(self.name).id
+                    ingest.remember(core, Memory(text=rule, kind=Kind.RULE, project_id=project_id))
                 before = {(memory.id, memory.repeats, memory.status) for memory in _standing(core)}
             (store / paths.TRIAL_ON).touch()
             _settle(store)
@@ -127,16 +127,16 @@ def bench(daemon: Connection) -> Iterator[Bench]:
     os.environ["SAYONCE_PORT"] = "0"  # For the daemons of the trials.
     context_file = config.load(home).sinks.context_file  # It would carry memories into the off arm.
     with _folder(home) as master:
-        name = root.name.lstrip(".") or _PROJECT
+        name = root.name.lstrip(".") or "project"
         copies.copy_project(root, master / name, [home, *([root / context_file] if context_file else [])])
-        _fill(home, master / paths.TRIAL_STORE, memories)
+        _fill(home, master / paths.TRIAL_STORE, name, memories)
         yield Bench(home, master, name, memories)
 
 
-def _fill(home: Path, store: Path, memories: Sequence[Json]) -> None:
+def _fill(home: Path, store: Path, name: str, memories: Sequence[Json]) -> None:
     """Memories alone: a copy of the file would bring the watchers' cursors and the team's server with it."""
     with _opened(store) as core, core.store.write():
-        project_id = _project_id(core)
+        project_id = core.projects.ensure(name).id
         for memory in map(Memory.from_json, memories):
             ingest.restore(core, replace(memory, sources=(), project_id=memory.project_id and project_id))
     _configure(home, store, None)
@@ -150,7 +150,7 @@ def _configure(home: Path, store: Path, work: Path | None) -> None:
     settings = asdict(config.load(home))
     kept = {name: settings[name] for name in ("briefing", "privacy", "embedder", "search")}
     kept["capture"] = dict.fromkeys(settings["capture"], False)
-    kept["projects"] = {str(work): _PROJECT} if work else {}
+    kept["projects"] = {str(work): work.name} if work else {}
     (store / paths.CONFIG).write_text(tomlkit.dumps(kept), "utf-8")
 
 
@@ -167,10 +167,6 @@ def _folder(home: Path) -> Iterator[Path]:
 
 def _opened(store: Path) -> contextlib.closing[Core]:
     return contextlib.closing(Core(store))
-
-
-def _project_id(core: Core) -> str:
-    return core.projects.ensure(_PROJECT).id
 
 
 def _standing(core: Core) -> list[Memory]:
