@@ -118,8 +118,7 @@ def _spread(text: TextIO) -> Iterator[Row]:
                 _TOO_LARGE if too_large else _cause(error),
             )
             window.advance(start)
-            # The next row starts as far in as this one did.
-            if window.skip_to("\n" + re.sub(r"\S", " ", gap.rpartition("\n")[2]) + "{"):
+            if window.skip_to_row(indent=len(gap.rpartition("\n")[2])):
                 yield Row(line, SayonceError(problem))
             else:
                 yield Row(line, SayonceError(f"{problem} Nothing after it was read."))
@@ -150,12 +149,14 @@ class _Window:
             self.text, self.position = self.text[self.position :] + more, 0
         return bool(more)
 
-    def skip_to(self, marker: str) -> bool:
-        while (found := self.text.find(marker, self.position)) < 0:
-            self.advance(max(self.position, len(self.text) - len(marker)))
+    def skip_to_row(self, indent: int) -> bool:
+        """An object that starts further in than the broken row did is a part of it."""
+        opening = re.compile(rf"\n[ \t]{{0,{indent}}}\{{")
+        while not (found := opening.search(self.text, self.position)):
+            self.advance(max(self.position, len(self.text) - indent - 1))
             if not self.extend():
                 return False
-        self.advance(found)
+        self.advance(found.start())
         return True
 
 
