@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from agents.recordings import damaged, hook_events, read, rows, texts
 
-from sayonce.agents.transcripts import locations, reader_for, recognise
+from sayonce.agents.transcripts import folders, reader_for, recognise
 
 HUMAN_TURNS = {
     "claude-code/headless": ["Fix the cart total"],
@@ -238,4 +238,4 @@ def test_other_json_is_no_transcript():
 def test_transcripts_are_looked_for_where_the_user_moved_them(monkeypatch, tmp_path):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
-    assert {tmp_path / "claude/projects", tmp_path / "codex/sessions"} <= {root for _, root, _ in locations()}
+    assert {str(tmp_path / "claude"), str(tmp_path / "codex")} <= set(folders().values())

@@ -1,5 +1,13 @@
+import time
+
 import pytest
 from sources.rig import LONG_AGO, Repo, Sources
+
+
+@pytest.fixture
+def clock():
+    """Files and commits are dated by the real one."""
+    return time.time
 
 
 @pytest.fixture

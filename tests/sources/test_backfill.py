@@ -1,7 +1,14 @@
+import pytest
 from sources.rig import LONG_AGO, append, row
 
 from sayonce.model import EventKind
 from sayonce.sources import backfill
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Nothing distils prompts here, so do not wait for that."""
+    monkeypatch.setattr(backfill, "_STALLED_SECONDS", 0)
 
 
 def backfilled(sources):
@@ -10,7 +17,7 @@ def backfilled(sources):
     return backfill.progress(sources.core)
 
 
-def test_history_is_read_newest_first_as_the_past_and_only_once(start, shop):
+def test_history_is_read_newest_first_as_the_past_and_only_once(start, shop, impatient):
     shop.commit("feat: cache prices", {"cache.py": ""}, at=LONG_AGO + 10)
     shop.git("revert", "--no-edit", "HEAD", at=LONG_AGO + 20)
     for name, at in (("older", LONG_AGO), ("newer", LONG_AGO + 5)):
@@ -25,7 +32,7 @@ def test_history_is_read_newest_first_as_the_past_and_only_once(start, shop):
     assert backfilled(sources) == backfill.Progress()
 
 
-def test_a_backfill_that_was_cut_short_goes_on_by_itself(start, shop):
+def test_a_backfill_that_was_cut_short_goes_on_by_itself(start, shop, impatient):
     said = [f"prompt {n}" for n in range(100)]
     append("long", b"".join(row(shop.root, text, at=LONG_AGO) for text in said), at=LONG_AGO)
     sources = start()
@@ -48,7 +55,7 @@ def test_it_waits_for_distilling_so_that_live_events_do_not_queue_behind_it(star
     assert sources.core.store.events.count_waiting() < 300
 
 
-def test_an_excluded_project_is_left_out_until_it_is_included_again(start, shop):
+def test_an_excluded_project_is_left_out_until_it_is_included_again(start, shop, impatient):
     append("old", row(shop.root, "said long ago", at=LONG_AGO), at=LONG_AGO)
     sources = start()
     projects = sources.core.projects

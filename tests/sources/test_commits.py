@@ -98,6 +98,8 @@ def test_checking_out_an_old_remote_branch_is_no_news(sources, shop, tmp_path):
 def test_a_commit_made_before_its_conversation_reached_us_is_caught(sources, shop):
     began = sources.core.now()
     shop.commit("Made while the daemon was away", {"a.py": ""})
+    sources.core.projects.at(str(shop.root))
+    assert settled(sources) == []
     sources.hear(shop.root, "From the spool", at=began)
     assert [memory.text for memory in settled(sources)] == ["Made while the daemon was away"]
 
@@ -142,4 +144,4 @@ def test_a_broken_repository_is_reported_and_the_others_go_on(watched, shop, tmp
     (broken.root / ".git" / "config").write_text("[half")
     shop.commit("Still recorded")
     assert [memory.text for memory in settled(watched)] == ["Still recorded"]
-    assert any("broken" in trouble for trouble in watched.core.troubles.values())
+    assert "broken" in watched.job("git").status()["git"]["problem"]

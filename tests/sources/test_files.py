@@ -107,7 +107,7 @@ def test_a_full_inotify_table_is_reported_and_polling_takes_over(watched, shop, 
     news(watched)
     shop.write({"tax.py": ""})
     assert news(watched) == ["New module tax.py"]
-    assert any("max_user_watches" in trouble for trouble in watched.core.troubles.values())
+    assert "max_user_watches" in watched.job("files").status()["files"]["problem"]
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,7 @@ def test_bad_and_oversized_rows_are_counted_and_the_rest_is_read(sources, shop, 
     append("s1", row(shop.root, "after").rstrip())
     sources.settle()
     assert [prompt[:3] for prompt in sources.prompts()] == ["bef", "odd", "aft"]
-    assert sources.job("transcripts").status() == {"transcript_rows_skipped": len(bad)}
+    assert sources.job("transcripts").status() == {"transcripts": {"skipped_rows": len(bad)}}
 
 
 def test_a_reply_that_no_row_closes_is_stored_once_the_file_is_quiet(sources, shop):

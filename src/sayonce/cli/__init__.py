@@ -22,6 +22,7 @@ COMMANDS = {
         "upgrade": "setup",
         "doctor": "doctor",
         "config": "settings:config",
+        "backfill": "sources",
         "pause": "projects",
         "resume": "projects",
         "projects": "projects",
@@ -40,6 +41,7 @@ COMMANDS = {
         "timeline": "read",
         "context": "read",
         "replay": "learn",
+        "why": "sources",
     },
     "Write": {
         "save": "write",

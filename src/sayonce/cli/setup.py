@@ -15,6 +15,7 @@ from sayonce.agents.wiring import Purpose
 from sayonce.cli.common import agreed, examples, print_table, short_path
 from sayonce.cli.daemon import stop_daemon
 from sayonce.cli.move import offer_imports
+from sayonce.cli.sources import offer_backfill
 from sayonce.edge import VERSION, launchers, paths, web
 from sayonce.errors import SayonceError
 from sayonce.install import engine, status
@@ -53,6 +54,8 @@ def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool)
         _start_daemon(home)
         errors += _wire(chosen, home, approve)
         offer_imports(yes)
+        if not no_backfill:
+            offer_backfill(yes)
         _say_what_is_next(home)
     _raise_all(errors)
 

@@ -3,6 +3,7 @@
 The request and its progress are in the store, so the work goes on after a restart.
 """
 
+import logging
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -17,6 +18,7 @@ from sayonce.sources.transcripts import places
 from sayonce.sources.transcripts.places import Found
 from sayonce.sources.transcripts.reading import Reading
 
+logger = logging.getLogger(__name__)
 _PROGRESS = "backfill:progress"
 _CURSORS = "backfill:cursor:"
 _READ_AT_ONCE = 250  # Commits.
@@ -65,13 +67,12 @@ class Backfill:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._work: Iterator[None] | None = None
-        self._backlog = (0, 0.0)  # The count of waiting events, and when it last changed.
+        self._backlog = (0, 0.0)  # The count of waiting events, and when it last fell.
 
     def step(self) -> bool:
         if not progress(self._core).running:
             return False
-        if self._is_ahead():
-            time.sleep(0.02)
+        if self._is_ahead(_MOST_WAITING):
             return True
         work, self._work = self._work or self._run(), None  # After an error, it starts from the cursors.
         for _ in work:
@@ -83,13 +84,16 @@ class Backfill:
         now = progress(self._core)
         return max(1, now.commits - now.commits_read) if now.running else 0
 
-    def _is_ahead(self) -> bool:
-        waiting = self._core.store.events.count_waiting()
-        if waiting < self._backlog[0] or waiting <= _MOST_WAITING:
-            self._backlog = (waiting, time.monotonic())
-        else:
-            self._backlog = (waiting, self._backlog[1])
-        return waiting > _MOST_WAITING and time.monotonic() - self._backlog[1] < _STALLED_SECONDS
+    def _is_ahead(self, most: int) -> bool:
+        """Wait a moment if more events than this await distilling, unless that has stalled."""
+        waiting, (before, moved_at) = self._core.store.events.count_waiting(), self._backlog
+        if waiting < before or waiting <= most:
+            moved_at = time.monotonic()
+        self._backlog = (waiting, moved_at)
+        ahead = waiting > most and time.monotonic() - moved_at < _STALLED_SECONDS
+        if ahead:
+            time.sleep(0.05)
+        return ahead
 
     def _run(self) -> Iterator[None]:
         done = progress(self._core)
@@ -98,6 +102,8 @@ class Backfill:
             for _ in part:
                 self._core.store.state.set(_PROGRESS, asdict(done))
                 yield
+        while self._is_ahead(0):  # It has ended once what it read can be searched.
+            yield
         done.running = False
         self._core.store.state.set(_PROGRESS, asdict(done))
 
@@ -117,8 +123,8 @@ class Backfill:
             while more and switch.is_on():
                 try:
                     more = reading.advance()
-                except OSError:
-                    done.unreadable += 1
+                except OSError as error:
+                    _note_unreadable(done, error)
                     break
                 done.prompts_added = prompts_before + reading.report.prompts
                 done.bytes_read = done.bytes - left + min(reading.cursor.offset, found.status.st_size)
@@ -137,11 +143,16 @@ class Backfill:
                     done.commits_added += recording.record(
                         core, checkout, log.read(checkout.root, batch), switch
                     )
-                except log.UnreadableError:
-                    done.unreadable += 1
+                except log.UnreadableError as error:
+                    _note_unreadable(done, error)
                     break
                 done.commits_read += len(batch)
                 yield
+
+
+def _note_unreadable(done: Progress, error: Exception) -> None:
+    logger.warning("Backfill skipped: %s", error)
+    done.unreadable += 1
 
 
 def _unread_transcripts(core: Core) -> list[Found]:
@@ -156,12 +167,11 @@ def _unread_transcripts(core: Core) -> list[Found]:
 
 def _unread_commits(core: Core, done: Progress) -> list[tuple[Checkout, list[str]]]:
     unread = []
-    for root in recording.checkout_roots(core) if core.config.capture.git else ():
-        checkout = Checkout(core.projects.at(str(root)), root)
+    for checkout in recording.checkouts(core) if core.config.capture.git else ():
         try:
-            names = log.between(root, log.tips(root), ())
-        except log.UnreadableError:
-            done.unreadable += 1
+            names = log.between(checkout.root, log.tips(checkout.root), ())
+        except log.UnreadableError as error:
+            _note_unreadable(done, error)
             continue
         unread.append((checkout, [name for name in names if not recording.is_known(core, checkout, name)]))
         core.pace.give_way()

@@ -36,7 +36,7 @@ class Describer:
         return True
 
     def pending(self) -> int:
-        return len(self._core.store.events.waiting(_KINDS, _BATCH))
+        return self._core.store.events.count_waiting(_KINDS)
 
     def _drafts(self) -> list[tuple[Event, Memory | None]]:
         drafts: list[tuple[Event, Memory | None]] = []

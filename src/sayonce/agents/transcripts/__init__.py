@@ -14,20 +14,16 @@ from sayonce.agents.transcripts.gemini import GeminiReader
 from sayonce.agents.transcripts.reader import TranscriptReader
 from sayonce.model import Json
 
-__all__ = ["TranscriptReader", "locations", "reader_for", "recognise"]
+__all__ = ["TranscriptReader", "folders", "reader_for", "recognise"]
 
 _READERS: dict[str, type[TranscriptReader]] = {
     reader.agent: reader for reader in (ClaudeCodeReader, CodexReader, GeminiReader)
 }
 
 
-def locations() -> list[tuple[str, Path, str]]:
-    """Each place where transcripts may lie: the agent, a folder, and a pattern for `Path.glob`."""
-    return [
-        (agent.name, agent.folder() / folder, pattern)
-        for agent in AGENTS.values()
-        for folder, pattern in agent.transcripts
-    ]
+def folders() -> dict[str, str]:
+    """The folder of each agent that keeps transcripts, as this process's environment has it."""
+    return {agent.name: str(agent.folder()) for agent in AGENTS.values() if agent.transcripts}
 
 
 def recognise(first_rows: Sequence[Json]) -> str | None:

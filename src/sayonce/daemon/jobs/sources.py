@@ -1,5 +1,8 @@
 """The watchers and the backfill, and the job that turns commits and file changes into memories."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from sayonce.daemon.jobs import Job
 from sayonce.memory.core import Core
 from sayonce.model import Json
@@ -18,12 +21,15 @@ class Transcripts(TranscriptWatcher, Job):
     interval = _POLL_SECONDS
 
     def status(self) -> Json:
-        return {"transcript_rows_skipped": self._core.store.state.get(SKIPPED_ROWS, 0)}
+        return _report(self, self.problems, skipped_rows=self._core.store.state.get(SKIPPED_ROWS, 0))
 
 
 class Commits(GitWatcher, Job):
     name = "git"
     interval = _POLL_SECONDS
+
+    def status(self) -> Json:
+        return _report(self, self.problems)
 
 
 class Files(FileWatcher, Job):
@@ -35,6 +41,9 @@ class Files(FileWatcher, Job):
         self.interval = self.delay if self.is_stirred else _POLL_SECONDS
         return more
 
+    def status(self) -> Json:
+        return _report(self, self.problems)
+
 
 class History(backfill.Backfill, Job):
     name = "backfill"
@@ -44,6 +53,12 @@ class History(backfill.Backfill, Job):
 class Describe(Describer, Job):
     name = "commits and files"
     on_news = True
+
+
+def _report(job: Job, problems: Mapping[Any, str], **counts: int) -> Json:
+    """Nothing while all is well. These are no `troubles`, which every conversation would be told."""
+    facts = counts | {"problem": " ".join(list(problems.values())[:3])}
+    return {job.name: shown} if (shown := {name: fact for name, fact in facts.items() if fact}) else {}
 
 
 def jobs(core: Core) -> list[Job]:

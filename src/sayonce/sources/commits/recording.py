@@ -24,15 +24,15 @@ class Checkout:
         return f"commit:{self.project.id}:{commit}"
 
 
-def checkout_roots(core: Core) -> list[Path]:
-    """A folder for each repository of each project, second clones included; the latest used first."""
-    roots: dict[Path, Path] = {}
+def checkouts(core: Core) -> list[Checkout]:
+    """One for each repository of each project, second clones included; the latest used first."""
+    found: dict[Path, Checkout] = {}
     for project in core.projects.in_use(since=0.0):
         common_dirs = (Path(value) for kind, value in core.store.projects.keys(project.id) if kind == "git")
-        for root in (Path(project.root or ""), *(common.parent for common in common_dirs)):
+        for root in dict.fromkeys([Path(project.root or ""), *(common.parent for common in common_dirs)]):
             if git.work_tree(root) == root:
-                roots.setdefault(git.common_dir(root), root)
-    return list(roots.values())
+                found.setdefault(git.common_dir(root), Checkout(project, root))
+    return list(found.values())
 
 
 def is_known(core: Core, checkout: Checkout, commit: str) -> bool:

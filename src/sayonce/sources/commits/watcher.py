@@ -24,6 +24,7 @@ class GitWatcher:
         self._lock = threading.Lock()  # `pending` is asked from other threads.
         self._stamps: dict[Path, object] = {}
         self._due: dict[Path, object] = {}
+        self.problems: dict[Path, str] = {}
 
     def step(self) -> bool:
         if not self._switch.is_on():
@@ -35,9 +36,9 @@ class GitWatcher:
                 root, stamp = next(iter(self._due.items()))
                 try:
                     self._catch_up(root)
-                    self._core.troubles.pop(f"git in {root}", None)
+                    self.problems.pop(root, None)
                 except log.UnreadableError as error:  # Tried again when a branch moves.
-                    self._core.troubles[f"git in {root}"] = str(error)
+                    self.problems[root] = str(error)
                 self._stamps[root] = stamp
                 del self._due[root]
             return bool(self._due)
@@ -50,9 +51,11 @@ class GitWatcher:
 
     def _look(self) -> None:
         with self._rest.after():
-            for root in recording.checkout_roots(self._core):
-                if (stamp := log.stamp(git.common_dir(root))) != self._stamps.get(root):
-                    self._due[root] = stamp
+            for checkout in recording.checkouts(self._core):
+                talked_in = checkout.project.used_at >= self._core.installed_at
+                stamp = (log.stamp(git.common_dir(checkout.root)), talked_in)
+                if stamp != self._stamps.get(checkout.root):
+                    self._due[checkout.root] = stamp
 
     def _catch_up(self, root: Path) -> None:
         core = self._core
@@ -63,8 +66,10 @@ class GitWatcher:
         if cursor == {"tips": tips}:
             return
         new = log.between(root, tips, cursor["tips"])
-        if cursor.get("first"):
-            new = list(dict.fromkeys([*new, *self._since_first_conversation(checkout, tips)]))
+        began = self._first_conversation(checkout) if cursor.get("first") else None
+        if began:  # We may have heard of the repository late, from the spool or from a transcript.
+            recent = log.read(root, log.between(root, tips, (), f"--max-age={int(began)}"))
+            new = list(dict.fromkeys([*new, *(commit.hash for commit in recent if commit.time >= began)]))
         new = [name for name in reversed(new) if not recording.is_known(core, checkout, name)]
         gone = log.between(root, cursor["tips"], tips) if new else []
         rewritten = log.read(root, gone) if len(gone) <= _MOST_REWRITTEN else []
@@ -74,17 +79,13 @@ class GitWatcher:
             commits = _without_history(core, root, log.read(root, new[start : start + _READ_AT_ONCE]))
             recording.record(core, checkout, commits, self._switch, rewritten)
         # After the events: a crash in between reads them again, and they have keys.
-        core.store.state.set(key, {"tips": tips})
+        core.store.state.set(key, {"tips": tips} if began else cursor | {"tips": tips})
 
-    def _since_first_conversation(self, checkout: Checkout, tips: list[str]) -> list[str]:
-        """We may hear of a repository late, from the spool or from a transcript."""
+    def _first_conversation(self, checkout: Checkout) -> float | None:
+        installed_at = self._core.installed_at
         sessions = self._core.store.events.sessions(checkout.project.id, 1_000)
-        starts = [s.started_at for s in sessions if s.last_at >= self._core.installed_at]
-        if not starts:
-            return []
-        start = max(min(starts), self._core.installed_at)
-        recent = log.read(checkout.root, log.between(checkout.root, tips, (), f"--max-age={int(start)}"))
-        return [commit.hash for commit in recent if commit.time >= start]
+        starts = (max(s.started_at, installed_at) for s in sessions if s.last_at >= installed_at)
+        return min(starts, default=None)
 
 
 def _without_history(core: Core, root: Path, commits: list[Commit]) -> list[Commit]:

@@ -39,6 +39,12 @@ class Tree:
     def is_stirred(self) -> bool:
         return self._stirred is not None
 
+    @property
+    def problem(self) -> str:
+        failure = alerts.failure if (alerts := self._alerts) else ""
+        cure = "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
+        return failure and f"{self._root} is polled, since it cannot be watched ({failure}). {cure}"
+
     def listen(self, *, at_once: bool) -> None:
         if self._alerts and (at_once or self._rest.is_over):
             with self._rest.after():
@@ -62,7 +68,6 @@ class Tree:
         if self._alerts:
             self._alerts.close()
         self._alerts = None
-        self._core.troubles.pop(f"files in {self._root}", None)
 
     def _look(self) -> None:
         core, root = self._core, self._root
@@ -102,11 +107,6 @@ class Tree:
         self.close()
         self._alerts = Alerts(self._root, new)
         self._look_again()  # For what happened while nothing listened.
-        if self._alerts.failure:
-            self._core.troubles[f"files in {self._root}"] = (
-                f"{self._root} is polled, since it cannot be watched ({self._alerts.failure}). "
-                "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
-            )
 
     def _look_again(self) -> None:
         self._stirred = (time.monotonic(), time.monotonic())
@@ -123,6 +123,10 @@ class FileWatcher:
     @property
     def is_stirred(self) -> bool:
         return any(tree.is_stirred for tree in list(self._trees.values()))
+
+    @property
+    def problems(self) -> dict[Path, str]:
+        return {root: tree.problem for root, tree in list(self._trees.items()) if tree.problem}
 
     def step(self) -> bool:
         with self._lock:

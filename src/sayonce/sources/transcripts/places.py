@@ -27,11 +27,6 @@ class Found:
     status: os.stat_result
 
 
-def current_folders() -> dict[str, str]:
-    """The folder of each agent that keeps transcripts, as this process's environment has it."""
-    return {agent.name: str(agent.folder()) for agent in AGENTS.values() if agent.transcripts}
-
-
 def note_folders(core: Core, folders: Mapping[str, str]) -> None:
     """Look in these from now on, whatever environment a later daemon has. What they hold is history."""
     for agent, folder in folders.items():

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from sayonce.agents import transcripts
 from sayonce.memory.core import Core
 from sayonce.model import digest
 from sayonce.sources.rest import Rest
@@ -27,8 +28,8 @@ class TranscriptWatcher:
         self._active: dict[str, Found] = {}
         self._due: dict[str, Found] = {}
         self._holding: dict[str, tuple[Found, Reading]] = {}
-        self._unreadable: dict[str, str] = {}
-        places.note_folders(core, places.current_folders())
+        self.problems: dict[str, str] = {}  # By path.
+        places.note_folders(core, transcripts.folders())
         self._drop_cursors_of_deleted_files()
 
     def step(self) -> bool:
@@ -89,7 +90,7 @@ class TranscriptWatcher:
             wanted=lambda event: event.time >= start and self._switch.was_on(event.time),
         )
         self._holding.pop(found.path, None)
-        self._unreadable.pop(found.path, None)
+        self.problems.pop(found.path, None)
         del self._due[found.path]  # If it fails, the others go first and a later look finds it again.
         try:
             if reading.advance():
@@ -98,13 +99,10 @@ class TranscriptWatcher:
         except FileNotFoundError:
             return
         except OSError as error:
-            self._unreadable[found.path] = f"{found.path} cannot be read ({error.strerror}). Check its mode."
+            self.problems[found.path] = f"{found.path} cannot be read ({error.strerror}). Check its mode."
         self._stamps[found.path] = stamp_of(found.status)
         if reading.reply_due:
             self._holding[found.path] = (found, reading)
-        core.troubles.pop("transcript files", None)
-        if self._unreadable:
-            core.troubles["transcript files"] = next(iter(self._unreadable.values()))
 
     def _drop_cursors_of_deleted_files(self) -> None:
         state = self._core.store.state

@@ -1,0 +1,48 @@
+"""Read the past, and explain a line of code."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from sayonce.agents import transcripts
+from sayonce.api.routes.writing import Body
+from sayonce.api.scope import AnyProject, TheCore
+from sayonce.errors import SayonceError
+from sayonce.model import Json
+from sayonce.sources import backfill
+from sayonce.sources.transcripts import places
+from sayonce.sources.why import why
+
+router = APIRouter(tags=["sources"])
+
+
+class BackfillRequest(Body):
+    dry_run: bool = False
+    folders: dict[str, str] = Field(default_factory=dict, description="Each agent's settings folder.")
+
+
+@router.post("/backfill")
+def start_backfill(core: TheCore, _: AnyProject, request: BackfillRequest) -> Json:
+    """Read existing transcripts and the history of every known repository, which `cwd` may add to."""
+    places.note_folders(core, transcripts.folders() | request.folders)
+    return asdict(backfill.survey(core) if request.dry_run else backfill.request(core))
+
+
+@router.get("/backfill")
+def backfill_progress(core: TheCore) -> Json:
+    return asdict(backfill.progress(core))
+
+
+@router.get("/why")
+def explain(
+    core: TheCore,
+    path: Annotated[str, Query(description="The absolute path of a file or folder.")],
+    line: Annotated[int | None, Query(ge=1)] = None,
+) -> Json:
+    """The latest changes to a file or a line, each with its commit, prompts and decisions."""
+    if "\0" in path or not Path(path).is_absolute():
+        raise SayonceError(f"{path!r} is no absolute path. Give the whole path of the file.")
+    return why(core, Path(path), line)
