@@ -1,7 +1,7 @@
 """Read a file of JSON objects as people save it, a row at a time.
 
 JSON Lines, an array, or objects spread over several lines; UTF-8 or UTF-16; any line ending; blank
-and `#` lines. A row that cannot be read says why, and the rows after it are still read.
+lines, comments and code fences. A row that cannot be read says why, and the rows after it are still read.
 """
 
 import io
@@ -21,7 +21,8 @@ from sayonce.model import Json
 ROW_LIMIT = 64_000_000  # Characters. A peer's whole export is one row.
 _CHUNK = 1 << 16
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]+|#.*\n)*")
+_BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]+|(?:#|//|```).*(?:\n|\Z))*")
+_NO_ROW = ("#", "//", "```")
 _TOO_LARGE = f"It is longer than {ROW_LIMIT:,} characters. Split it."
 
 
@@ -76,7 +77,7 @@ def read_rows(file: io.BufferedReader) -> Iterator[Row]:
 
 def _is_spread(start: str) -> bool:
     lines = (line.strip() for line in start.split("\n"))
-    content = chain((line for line in lines if line and line[0] != "#"), ["", ""])
+    content = chain((line for line in lines if line and not line.startswith(_NO_ROW)), ["", ""])
     first, second = next(content), next(content)
     is_open = first.startswith("{") and first.endswith(("{", "[", ",")) and not first.endswith("},")
     return (
@@ -90,7 +91,7 @@ def _lines(text: TextIO) -> Iterator[Row]:
             while line and not line.endswith("\n"):
                 line = text.readline(_CHUNK)
             yield Row(number, SayonceError(_TOO_LARGE))
-        elif (line := line.lstrip("\ufeff").strip()) and line[0] != "#":
+        elif (line := line.lstrip("\ufeff").strip()) and not line.startswith(_NO_ROW):
             try:
                 yield _row(number, _DECODER.decode(line.rstrip(",")), line)
             except (ValueError, RecursionError) as error:

@@ -28,6 +28,7 @@ SAVED = {
     "UTF-16": CLEAN.encode("utf-16"),
     "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "blank lines and comments": ("\n# mine\n" + CLEAN.replace("\n", "\n \n")).encode(),
+    "pasted from a chat": f"```json\n// mine\n{json.dumps(ROWS, indent=2)}\n```".encode(),
     "no last newline": CLEAN.rstrip().encode(),
     "commas after rows": CLEAN.replace("}\n", "},\n").encode(),
     "array": json.dumps(ROWS).encode(),
@@ -168,7 +169,7 @@ def test_a_row_joins_the_project_that_it_names_or_the_current_one(core, tmp_path
 
 
 @pytest.mark.parametrize(
-    "content", [b"\x1f\x8b\x08\0\0", b"title,text\n" + b"a,b\n" * 50, b"SQLite format 3\0junk"]
+    "content", [b"\x1f\x8b\x08\0\0", b"title,text\n" + b"a,b\n" * 50, b"SQLite format 3\0junk", b""]
 )
 def test_a_file_of_another_kind_gets_one_message_and_changes_nothing(core, tmp_path, content):
     (tmp_path / "other").write_bytes(content)

@@ -68,9 +68,12 @@ def test_claude_mems_first_schema_comes_in(core, tmp_path):
             user_prompt, started_at_epoch);
         CREATE TABLE observations (id INTEGER PRIMARY KEY, sdk_session_id, project, text, type, created_at);
         CREATE VIRTUAL TABLE observations_fts USING fts5 (text);
-        INSERT INTO sdk_sessions VALUES (1, 'c', 's', 'old', 'Hello<system-reminder>x</system-reminder>', 1760270400000);
-        INSERT INTO observations VALUES (1, 's', 'old', 'Uses SQLite', 'decision', '2025-10-12T12:01:00.000Z'),
-            (2, 's', 'old', 'Undated', 'change', 'last week'), (3, 'o', 'observer-sessions', 'Itself', 'change', '');
+        INSERT INTO sdk_sessions VALUES (1, 'c', 's', 'old', 'Hello<system-reminder>x</system-reminder>',
+            1760270400000);
+        INSERT INTO observations VALUES
+            (1, 's', 'old', 'Uses SQLite', 'decision', '2025-10-12T12:01:00.000Z'),
+            (2, 's', 'old', 'Undated', 'change', 'last week'),
+            (3, 'o', 'observer-sessions', 'Itself', 'change', '');
     """
     report = bring(core, database(tmp_path / "old.db", script))
     assert [(m.text, m.session, m.project) for m in everything(core)] == [
@@ -119,7 +122,8 @@ def test_later_mnemonic_keeps_what_was_merged_away_and_the_history_of_its_facts(
         CREATE TABLE fact_slots (id, scope, subject, predicate, qualifier);
         INSERT INTO fact_slots VALUES ('s', 'shop', 'staging', 'port', '');
         CREATE TABLE fact_values (id, slot_id, kind, value, status, valid_from, valid_from_ms, legacy_fact_id);
-        INSERT INTO fact_values VALUES ('v2', 's', 'value', '7300', 'active', '2026-05-09', 2, NULL),
+        INSERT INTO fact_values VALUES
+            ('v2', 's', 'value', '7300', 'active', '2026-05-09', 2, NULL),
             ('v1', 's', 'value', '7100', 'active', '2026-05-01', 1, 'f');
     """
     bring(core, database(tmp_path / "later.db", script))

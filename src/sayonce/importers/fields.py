@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -26,7 +27,12 @@ class Fields:
     def get(self, *names: str) -> Any:
         for name in names:
             if (value := self._row.get(folded(name))) not in (None, ""):
-                return value
+                # A spreadsheet or a data frame turns the id 7 into 7.0.
+                return (
+                    int(value)
+                    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+                    else value
+                )
         return None
 
     def text(self, *names: str) -> str:
@@ -72,7 +78,7 @@ class Fields:
 
 @lru_cache(maxsize=512)
 def folded(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).lower()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).lower()
 
 
 def _decoded(value: Any) -> Any:

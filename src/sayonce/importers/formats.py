@@ -92,7 +92,9 @@ class _Import:
         objects = [row.content for row in start if isinstance(row.content, dict)]
         first = objects[0] if objects else {}
         has = Fields(first).__contains__
-        if start and not objects and len(start) in (1, _ROWS_TO_RECOGNISE):
+        if not start:
+            raise SayonceError(f"{self.path} holds no rows. If it is an export, make it again.")
+        if not objects and len(start) in (1, _ROWS_TO_RECOGNISE):
             raise SayonceError(
                 f"{self.path} is in no format that can be imported. Line {start[0].line}: {start[0].content} "
                 "`sayonce import --help` lists the formats."

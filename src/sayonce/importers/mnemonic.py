@@ -5,13 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 from sayonce.importers.entries import Draft, Drafts, LeftOut
-from sayonce.importers.fields import Fields
+from sayonce.importers.fields import Fields, folded
 from sayonce.importers.tables import Tables, leave_out
 from sayonce.model import Kind, Memory, Status, digest
 
 NAME = "mnemonic"
 
-_KINDS = {kind.value: kind for kind in (Kind.DECISION, Kind.FEEDBACK, Kind.SECURITY, Kind.SESSION_SUMMARY)}
+_KINDS = {folded(kind): kind for kind in (Kind.DECISION, Kind.FEEDBACK, Kind.SECURITY, Kind.SESSION_SUMMARY)}
 _GENERIC_TITLES = ("User correction", "Conversation decision")
 _FILE_CHANGE = re.compile(r"(?:File created|File deleted|Dependency changed): (.+)")
 
@@ -26,7 +26,7 @@ def memory_of(row: Fields) -> Draft:
     memory = _identified(
         row,
         Memory(
-            kind=_KINDS.get(row.text("memory_type").lower(), Kind.NOTE),
+            kind=_KINDS.get(folded(row.text("memory_type")), Kind.NOTE),
             title="" if title in _GENERIC_TITLES else title,
             text=text,
             tags=row.strings("tags", separator=","),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from sayonce.importers.entries import Draft, Drafts, LeftOut
-from sayonce.importers.fields import Fields
+from sayonce.importers.fields import Fields, folded
 from sayonce.importers.tables import Tables, leave_out
 from sayonce.memory.learn.skill_text import Skill
 from sayonce.model import Json, Kind, Memory, Status, digest
@@ -61,7 +61,7 @@ class _Reader:
         )
 
     def _observation(self, row: Fields) -> Draft:
-        kind = row.text("obs_type", "type").lower()
+        kind = folded(row.text("obs_type", "type"))
         if kind == "dream":
             raise LeftOut("its housekeeping journal")
         text, details = _correction(row) if kind == "correction" else (row.text("content", "title"), {})

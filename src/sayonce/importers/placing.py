@@ -42,7 +42,8 @@ class Placer:
                     f"so it is kept apart as {apart!r}. `sayonce projects merge` joins it to one."
                 )
                 name = apart
-        return self._core.projects.ensure(name)
+        spelled = [p.name for p in self._core.store.projects.all() if p.name.casefold() == name.casefold()]
+        return self._core.projects.ensure(spelled[0] if len(spelled) == 1 else name)
 
     def _by_evidence(self, memory: Memory) -> Project | None:
         """A commit that we have seen, or a file under a root that we know."""

@@ -13,6 +13,7 @@ from sayonce.edge.redact import redact
 from sayonce.errors import SayonceError
 from sayonce.importers.entries import LeftOut
 from sayonce.importers.export import TIMES, VERSION
+from sayonce.importers.fields import folded
 from sayonce.importers.keeper import count
 from sayonce.importers.report import Report
 from sayonce.memory import ingest
@@ -21,7 +22,8 @@ from sayonce.memory.ingest import Outcome
 from sayonce.model import TIME_FIELDS, Delivery, Event, Json, Memory, Project, Review, Tombstone
 
 Record = TypeVar("Record")
-_LARGEST_ID = 2**40
+_LARGEST_ID = 2**40  # To keep a larger one would use up the ids of this store.
+_LARGEST_NUMBER = 2**53
 _ORPHAN = "about a memory that did not come in"
 
 
@@ -60,10 +62,10 @@ class Restorer:
         }
 
     def keep(self, row: Json) -> None:
-        if "type" not in row:
-            raise SayonceError("It has no `type`, as each record of an export must. Import it by itself.")
-        if (restore := self._by_type.get(str(row["type"]).lower())) is None:
-            raise LeftOut("records of a later version of sayonce")
+        if (restore := self._by_type.get(folded(str(row.get("type"))))) is None:
+            raise SayonceError(
+                f"In an export, `type` is one of: {', '.join(self._by_type)}. Correct that line."
+            )
         restore(row)
 
     def _project(self, row: Json) -> None:
@@ -229,6 +231,12 @@ def _parsed(shape: type[Record], row: Json) -> Record:
         first = error.errors()[0]
         name = f"`{'.'.join(map(str, first['loc']))}`" if first["loc"] else "It"
         raise SayonceError(f"{name} is wrong ({first['msg']}). Correct that line.") from error
+    for name in row:
+        if (
+            isinstance(value := getattr(record, name, None), int | float)
+            and not abs(value) <= _LARGEST_NUMBER
+        ):
+            raise SayonceError(f"`{name}` is out of range. Correct that line.")
     return record
 
 
