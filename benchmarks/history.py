@@ -71,7 +71,7 @@ def main() -> None:
         finally:
             run("sayonce", "stop")
     if name not in [memory["ref"] for memory in json.loads(found)["results"]]:
-        sys.exit("The oldest commit was not found.")
+        sys.exit(f"The oldest commit was not found after: {report}")
     ours = reading + searching
     print(f"{json.loads(report)['commits_added']:,} commits searchable after {ours:.2f} s")
     print(f"git log --name-status: {by_git:.2f} s, so {ours / by_git:.1f} times as long (at most {MOST:g})")

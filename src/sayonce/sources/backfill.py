@@ -5,7 +5,7 @@ The request and its progress are in the store, so the work goes on after a resta
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -24,7 +24,7 @@ _CURSORS = "backfill:cursor:"
 _READ_AT_ONCE = 250  # Commits.
 # Events are distilled in the order of arrival, so a live one would wait behind any that we run ahead by.
 _MOST_WAITING = 250
-_STALLED_SECONDS = 2.0
+_STALLED_SECONDS = 5.0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -67,13 +67,10 @@ class Backfill:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._work: Iterator[None] | None = None
-        self._backlog = (0, 0.0)  # The count of waiting events, and when it last fell.
 
     def step(self) -> bool:
         if not progress(self._core).running:
             return False
-        if self._is_ahead(_MOST_WAITING):
-            return True
         work, self._work = self._work or self._run(), None  # After an error, it starts from the cursors.
         for _ in work:
             self._work = work
@@ -84,28 +81,29 @@ class Backfill:
         now = progress(self._core)
         return max(1, now.commits - now.commits_read) if now.running else 0
 
-    def _is_ahead(self, most: int) -> bool:
-        """Wait a moment if more events than this await distilling, unless that has stalled."""
-        waiting, (before, moved_at) = self._core.store.events.count_waiting(), self._backlog
-        if waiting < before or waiting <= most:
-            moved_at = time.monotonic()
-        self._backlog = (waiting, moved_at)
-        ahead = waiting > most and time.monotonic() - moved_at < _STALLED_SECONDS
-        if ahead:
-            time.sleep(0.05)
-        return ahead
-
     def _run(self) -> Iterator[None]:
-        done = progress(self._core)
+        done, stuck = progress(self._core), 0
         # Transcripts come first: they name the repositories, and the conversation behind each commit.
         for part in (self._read_transcripts(done), self._read_commits(done)):
             for _ in part:
                 self._core.store.state.set(_PROGRESS, asdict(done))
                 yield
-        while self._is_ahead(0):  # It has ended once what it read can be searched.
-            yield
+                stuck = yield from self._wait_for_distilling(stuck + _MOST_WAITING)
+        yield from self._wait_for_distilling(0)  # It has ended once what it read can be searched.
         done.running = False
         self._core.store.state.set(_PROGRESS, asdict(done))
+
+    def _wait_for_distilling(self, most: int) -> Generator[None, None, int]:
+        """Until no more events than this wait. Returns how many are stuck, as while a model downloads."""
+        least, since = float("inf"), time.monotonic()
+        while (waiting := self._core.store.events.count_waiting()) > most:
+            if waiting < least:
+                least, since = waiting, time.monotonic()
+            elif time.monotonic() - since >= _STALLED_SECONDS:
+                return waiting
+            time.sleep(0.05)
+            yield
+        return min(waiting, max(0, most - _MOST_WAITING))
 
     def _read_transcripts(self, done: Progress) -> Iterator[None]:
         core, switch = self._core, Switch(self._core, "transcripts")
