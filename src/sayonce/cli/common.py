@@ -17,10 +17,12 @@ import click
 
 from sayonce.client import Connection
 from sayonce.edge import paths
+from sayonce.errors import SayonceError
 
 Json = dict[str, Any]
 Function = Callable[..., Any]
 api = Connection()
+_UNANSWERED = "No answer came, so that was left undone. Add --yes to answer in advance."
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STANDING = ("rule", "feedback", "decision", "security", "skill")
 
@@ -73,13 +75,17 @@ class _MemoryId(click.ParamType):  # type: ignore[type-arg]
 MEMORY_ID = _MemoryId()
 
 
-def agreed(question: str) -> bool:
+def agreed(question: str, *, required: bool = False) -> bool:
+    """If the input has ended, that is a no, or a failure where an answer is `required`."""
     try:
         return click.confirm(question, default=True)
     except click.Abort as stop:
         if isinstance(stop.__context__, KeyboardInterrupt):
             raise
-        click.echo("\nNo answer came, so that was left undone. Add --yes to answer in advance.", err=True)
+        click.echo()
+        if required:
+            raise SayonceError(_UNANSWERED) from None
+        click.echo(_UNANSWERED, err=True)
         return False
 
 

@@ -50,7 +50,7 @@ def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool)
         click.echo("sayonce would add to these files, and leave the rest of them as it is:\n")
         _print_changes([change for changes in plans.values() for change in changes])
     if not dry_run:
-        chosen, approve = _choose(plans, yes)
+        chosen, approve = _choose(plans, yes, named=bool(names))
         _start_daemon(home)
         errors += _wire(chosen, home, approve)
         offer_imports(yes)
@@ -69,7 +69,7 @@ def uninstall(yes: bool) -> None:
     if changes:
         click.echo("sayonce would take its own entries out of these files:\n")
         _print_changes(changes)
-        if not (yes or agreed("Go ahead?")):
+        if not (yes or agreed("Go ahead?", required=True)):
             return
     errors += engine.undo(engine.plan_undo(home)[0], home)
     engine.remove_launchers(home)
@@ -113,10 +113,10 @@ def _plans(agents: Sequence[Agent], home: str) -> tuple[dict[Agent, list[Change]
     return plans, errors
 
 
-def _choose(plans: dict[Agent, list[Change]], yes: bool) -> tuple[list[Agent], bool]:
+def _choose(plans: dict[Agent, list[Change]], yes: bool, *, named: bool) -> tuple[list[Agent], bool]:
     """The agents to wire, and whether to pre-approve our tools in them."""
     purposes = {purpose for changes in plans.values() for change in changes for purpose in change.purposes}
-    if purposes - {Purpose.APPROVAL} and not (yes or agreed("Go ahead?")):
+    if purposes - {Purpose.APPROVAL} and not (yes or agreed("Go ahead?", required=named)):
         return [], False
     return list(plans), Purpose.APPROVAL in purposes and (yes or agreed(_APPROVAL))
 

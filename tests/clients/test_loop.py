@@ -1,0 +1,76 @@
+"""What is said to one real agent is known to all."""
+
+import subprocess
+
+import pytest
+from clients import loop, programs
+from clients.rig import ClaudeCode, Codex, Gemini, OpenClaw, OpenCode
+from clients.scripted import Step
+
+
+def wire(home, client):
+    home.run("install", client.name, "--yes", "--no-backfill")
+    client.approve()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenCode])
+def test_said_once_it_is_known_in_the_next_conversation(home, kind):
+    project = home.repository()
+    with kind(home.env, project) as client:
+        wire(home, client)
+        home.run("save", "The walrus feed closes at 19:45.", cwd=project)
+        loop.say_it_once(client)
+        assert [(memory["agent"], memory["origin"]) for memory in home.standing(project)] == [
+            (kind.name, "user")
+        ]
+        turns = client.converse(
+            "What next?", client.memory_tool("memory_search", query="walrus"), Step("Done.")
+        )
+    assert "integer cents" in turns[0] and "skipped the first item" in turns[0]
+    assert turns[-1].count("closes at 19:45") > turns[0].count("closes at 19:45")
+    assert not home.on_disk("vault-code-7731")
+
+
+def test_what_claude_code_was_told_codex_knows_once_the_user_trusts_the_hooks(home):
+    project = home.repository()
+    with ClaudeCode(home.env, project) as claude, Codex(home.env, project) as codex:
+        home.run("install", "claude-code", "codex", "--yes", "--no-backfill")
+        assert {hook["trustStatus"] for hook in codex.hooks()} == {"untrusted"}
+        assert "not trusted" in home.run("doctor", check=False).stdout
+        codex.approve()
+        home.run("doctor")
+        loop.say_it_once(claude)
+        home.settle()
+        loop.assert_it_is_known(codex)
+
+
+def test_a_whole_conversation_writes_nothing_into_the_repository(home):
+    project = home.repository()
+    (project / "src/deep").mkdir(parents=True)
+    (project / "src/deep/cart.py").write_text("total = 0\n")
+    with ClaudeCode(home.env, project / "src") as claude:
+        claude.converse("Look around")  # What the client itself leaves there is not ours.
+        before = contents(project)
+        wire(home, claude)
+        read = Step(tool="Read", arguments={"file_path": str(project / "src/deep/cart.py")})
+        claude.converse(loop.TASK, read, claude.shell("ls deep"), Step("It is fine."))
+    assert home.standing(project)
+    assert contents(project) == before
+
+
+@pytest.mark.long
+def test_the_loop_runs_in_openclaw(home):
+    version = programs.NODE and subprocess.check_output(
+        [programs.NODE, "-p", "parseInt(process.versions.node)"]
+    )
+    if int(version or 0) < 24:
+        pytest.skip("OpenClaw needs Node.js 24 or newer")
+    with OpenClaw(home.env, home.repository()) as client:
+        wire(home, client)
+        loop.say_it_once(client)
+        home.settle()
+        loop.assert_it_is_known(client)

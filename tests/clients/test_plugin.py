@@ -1,0 +1,68 @@
+"""The plugin, installed from this repository's marketplace by the real Claude Code."""
+
+import json
+
+import pytest
+from clients import loop
+from clients.rig import ClaudeCode
+from clients.scripted import Step
+from install.source import REPOSITORY, copy_source
+
+
+@pytest.fixture
+def claude(home):
+    with ClaudeCode(home.env, home.repository()) as client:
+        client.run("plugin", "marketplace", "add", str(copy_source(home.path / "the source")))
+        client.run("plugin", "install", "sayonce@sayonce")
+        home.settle()
+        yield client
+
+
+def memory_tools(turn):
+    return [tool["name"] for tool in json.loads(turn)["tools"] if tool["name"].endswith("__memory_search")]
+
+
+def test_the_loop_runs_with_the_plugin_alone(home, claude):
+    loop.say_it_once(claude)
+    home.settle()
+    loop.assert_it_is_known(claude)
+    assert memory_tools(claude.model.turns()[0]) == ["mcp__plugin_sayonce_sayonce__memory_search"]
+    assert {"name": "Claude Code", "ok": True, "detail": "wired"} in home.json("doctor")["checks"]
+
+
+def test_plugin_and_settings_together_run_each_hook_once(home, claude):
+    home.run("install", "claude-code", "--yes", "--no-backfill")
+    home.run("save", "Never deploy on Fridays.", cwd=claude.project)
+    calls, hook = home.path / "calls", home.store / "bin/sayonce-hook"
+    hook.write_text(hook.read_text().replace("exec ", f"echo >>{calls}\nexec "))
+
+    (opening,) = claude.converse("Hello", Step("Hello."))
+    assert opening.count("Never deploy on Fridays.") == 1
+    assert memory_tools(opening) == ["mcp__sayonce__memory_search"]
+    assert len(calls.read_text()) == len(["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"])
+
+    wired = json.loads((home.path / ".claude/settings.json").read_bytes())["hooks"]
+    assert set(json.loads((REPOSITORY / "plugin/hooks.json").read_bytes())["hooks"]) == set(wired)
+
+
+def test_its_commands_remember_recall_and_forget(home, claude):
+    claude.converse("/sayonce:remember the walrus feed closes at 19:45")
+    (memory,) = home.standing(claude.project)
+    assert memory["origin"] == "user" and "walrus feed closes at 19:45" in memory["text"]
+
+    search = Step(tool="mcp__plugin_sayonce_sayonce__memory_search", arguments={"query": "walrus"})
+    before, after = claude.converse(
+        "/sayonce:recall walrus", search, Step("At 19:45."), phrase="remembers about"
+    )
+    assert after.count("closes at 19:45") > before.count("closes at 19:45")
+
+    assert "Nothing was forgotten" in claude.converse(f"/sayonce:forget {memory['id']}")[0]
+    assert home.standing(claude.project)
+    assert "Forgot 1 memory" in claude.converse(f"/sayonce:forget #{memory['id']} --confirm")[0]
+    assert not home.standing(claude.project)
+
+
+def test_after_uninstall_the_plugin_starts_nothing(home, claude):
+    assert "/plugin uninstall" in home.run("uninstall", "--yes").stdout
+    assert claude.converse("Hello", Step("Hello."))
+    assert not home.pid() and not list(home.path.glob(".claude/plugins/data/*/install.log"))
