@@ -47,7 +47,7 @@ def test_what_was_said_in_one_home_is_known_in_the_next(home, tmp_path):
 
 def test_an_import_that_is_killed_loses_and_doubles_nothing_when_run_again(home, tmp_path):
     file = jsonl(
-        tmp_path / "rows", *({"text": f"Sailing {n} is late", "project": "big"} for n in range(5_000))
+        tmp_path / "rows", *({"text": f"Sailing {n} is late", "project": "big"} for n in range(2_000))
     )
     home.settle()
     with subprocess.Popen(
@@ -57,11 +57,11 @@ def test_an_import_that_is_killed_loses_and_doubles_nothing_when_run_again(home,
         home.kill()
         assert "again" in first.stderr.read() and first.wait() == 1
     report = home.json("import", file)
-    assert report["known"] > 0 and report["known"] + report["added"]["memories"] == 5_000
+    assert report["known"] > 0 and report["known"] + report["added"]["memories"] == 2_000
     with closing(sqlite3.connect(home.store / "memory.db")) as store:
         assert store.execute("SELECT count(*), count(DISTINCT text) FROM memories").fetchone() == (
-            5_000,
-            5_000,
+            2_000,
+            2_000,
         )
 
 

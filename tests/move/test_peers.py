@@ -121,7 +121,8 @@ def test_later_mnemonic_keeps_what_was_merged_away_and_the_history_of_its_facts(
         INSERT INTO facts VALUES ('f', 'staging', 'port', '7100', '2026-05-01', NULL);
         CREATE TABLE fact_slots (id, scope, subject, predicate, qualifier);
         INSERT INTO fact_slots VALUES ('s', 'shop', 'staging', 'port', '');
-        CREATE TABLE fact_values (id, slot_id, kind, value, status, valid_from, valid_from_ms, legacy_fact_id);
+        CREATE TABLE fact_values (
+            id, slot_id, kind, value, status, valid_from, valid_from_ms, legacy_fact_id);
         INSERT INTO fact_values VALUES
             ('v2', 's', 'value', '7300', 'active', '2026-05-09', 2, NULL),
             ('v1', 's', 'value', '7100', 'active', '2026-05-01', 1, 'f');

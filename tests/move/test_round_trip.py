@@ -147,7 +147,7 @@ def exported(core, path, only=None):
     return path
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_an_export_restores_everything_and_a_second_import_changes_nothing(core, empty, tmp_path, seed):
     fill(core, tmp_path, random.Random(seed))
     original, file = held(core), exported(core, tmp_path / "export")

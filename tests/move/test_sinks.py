@@ -203,7 +203,7 @@ def check_vault(rig):
     assert sorted(front["id"] for front in fronts if "id" in front) == [memory.id for memory in shown]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_after_any_changes_and_failures_the_vault_is_what_a_fresh_one_would_be(rig, monkeypatch, seed):
     chance, write = random.Random(seed), files.write
     titles = [

@@ -9,9 +9,11 @@ from sayonce.importers.report import Report
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
 from sayonce.memory.ingest import Outcome, Stored
+from sayonce.memory.ingest.reconcile import is_statement
 from sayonce.model import Memory, Origin, Status, digest
 
 _REPEAT = "import:repeat:"
+_MAX_COMPARED = 500
 
 
 class Keeper:
@@ -20,6 +22,7 @@ class Keeper:
         self._report = report
         self._placer = placer
         self._peer = peer
+        self._statements = 0
 
     def keep(self, draft: Draft) -> None:
         store, memory = self._core.store, draft.memory
@@ -32,7 +35,10 @@ class Keeper:
         if not memory.ref and store.state.get(_REPEAT + uid):
             self._report.known += 1
             return
-        stored = ingest.remember(self._core, self._placed(draft, uid), replacing=draft.replacing)
+        placed = self._placed(draft, uid)
+        stored = ingest.remember(
+            self._core, placed, replacing=draft.replacing, compare=self._may_compare(placed)
+        )
         if stored.outcome is not Outcome.UNCHANGED:
             count(self._report, stored)
             return
@@ -40,6 +46,18 @@ class Keeper:
         if not memory.ref:
             # Else, once what it repeats is replaced, a second import would bring it in as news.
             store.state.set(_REPEAT + uid, True)
+
+    def _may_compare(self, memory: Memory) -> bool:
+        """Each statement is compared with all before it, which a large file could not wait for."""
+        if not is_statement(memory):
+            return False
+        self._statements += 1
+        if self._statements == _MAX_COMPARED + 1:
+            self._report.notes.append(
+                f"Only the first {_MAX_COMPARED} rules and decisions were compared with each other. "
+                "`sayonce dream` looks at the rest."
+            )
+        return self._statements <= _MAX_COMPARED
 
     def _uid(self, draft: Draft) -> str:
         memory = draft.memory

@@ -13,11 +13,14 @@ from sayonce.model import Memory, Origin, Status, digest, text_digest
 __all__ = ["Outcome", "Stored", "refresh", "remember", "restore"]
 
 
-def remember(core: Core, draft: Memory, *, replacing: Sequence[Memory] = (), counts: bool = True) -> Stored:
+def remember(
+    core: Core, draft: Memory, *, replacing: Sequence[Memory] = (), counts: bool = True, compare: bool = True
+) -> Stored:
     """Store what was said, saved or imported. A known `uid` or `ref` changes nothing.
 
     `replacing` names what it supersedes; otherwise that is worked out from its words.
     Without `counts`, a repeat strengthens nothing: a script may be the one repeating it.
+    Without `compare`, it is stored beside the others whatever it says, and `dream` looks at it later.
     """
     memory = admit(draft, core.config.privacy.patterns, core.now())
     with core.store.write():
@@ -27,7 +30,7 @@ def remember(core: Core, draft: Memory, *, replacing: Sequence[Memory] = (), cou
             return Stored(memory, Outcome.FORGOTTEN)
         if replacing:
             return supersede(core, writing.add(core, memory), replacing)
-        if is_statement(memory):
+        if compare and is_statement(memory):
             return reconcile(core, memory, counts=counts)
         return Stored(writing.add(core, memory), Outcome.ADDED)
 
