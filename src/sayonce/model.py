@@ -82,6 +82,7 @@ class Memory:
     importance: float = 0.0
     details: Json = field(default_factory=dict)  # Extras of its kind, such as a correction's `tried`.
     score: float | None = None
+    found_by: tuple[str, ...] = ()  # With `score`: the retrievers that found it.
 
     @property
     def standing(self) -> bool:
@@ -111,7 +112,7 @@ class Memory:
         row |= {name: iso(row[name]) for name in TIME_FIELDS if row[name] is not None}
         row |= {name: list(row[name]) for name in LIST_FIELDS}
         if self.score is None:
-            del row["score"]
+            del row["score"], row["found_by"]
         return row
 
     @classmethod
@@ -127,7 +128,7 @@ class Memory:
 
 
 TIME_FIELDS = frozenset({"time", "valid_until", "recorded_at", "retired_at", "repeated_at", "used_at"})
-LIST_FIELDS = frozenset({"tags", "files", "sources", "replaces"})
+LIST_FIELDS = frozenset({"tags", "files", "sources", "replaces", "found_by"})
 _JSON_ORDER = tuple(dict.fromkeys(["id", "uid", "kind", "title", *(f.name for f in fields(Memory))]))
 
 

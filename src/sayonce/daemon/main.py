@@ -47,6 +47,7 @@ def _serve(home: Path) -> None:
         signal.signal(number, lambda *_: stopping.set())
     with contextlib.ExitStack() as parts:
         core = parts.enter_context(contextlib.closing(Core(home)))
+        core.index.loading = True
         token = _token(home)
         trouble.clear(home)
         service = Service(core, Hooks(core), stopping)

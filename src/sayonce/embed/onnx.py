@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sayonce.embed.base import Vectors
+from sayonce.embed.base import Vectors, unit
 from sayonce.errors import UnavailableError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -82,8 +82,7 @@ class OnnxEmbedder:
                 states = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
             rows.update(zip(batch, states, strict=True))
         vectors = np.stack([rows[index] for index in range(len(encoded))]).astype(np.float32, copy=False)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return vectors[: len(texts)]
+        return unit(vectors)[: len(texts)]
 
     def read(self, text: str) -> Reading:
         """Every token's state in each layer. The text runs alone, so the result depends on nothing else."""

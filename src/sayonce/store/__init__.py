@@ -5,13 +5,17 @@ from pathlib import Path
 from sayonce.store import schema
 from sayonce.store.database import Database
 from sayonce.store.deliveries import Deliveries
+from sayonce.store.entries import Entries
 from sayonce.store.events import Events
+from sayonce.store.graph import Graph
+from sayonce.store.keywords import Keywords
 from sayonce.store.memories import Memories
 from sayonce.store.projects import Projects
 from sayonce.store.reviews import Reviews
 from sayonce.store.state import State
 from sayonce.store.threads import Threads
 from sayonce.store.tombstones import Tombstones
+from sayonce.store.vectors import Vectors
 
 
 class Store:
@@ -31,6 +35,11 @@ class Store:
         self.deliveries = Deliveries(self.db)
         self.tombstones = Tombstones(self.db)
         self.state = State(self.db)
+        self.entries = Entries(self.db, self.memories)
+        self.keywords = Keywords(self.db)
+        self.vectors = Vectors(self.db)
+        self.graph = Graph(self.db)
 
     def close(self) -> None:
+        self.keywords.close()
         self.db.close()

@@ -83,6 +83,11 @@ class Database:
         with self.reader() as connection:
             return connection.execute(sql, parameters).fetchall()
 
+    def committed_rows(self, sql: str, parameters: Parameters = ()) -> list[sqlite3.Row]:
+        """For a cache, which must not see a transaction that may yet be rolled back."""
+        with self.reader(committed=True) as connection:
+            return connection.execute(sql, parameters).fetchall()
+
     def values(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, parameters)]
 
@@ -98,8 +103,8 @@ class Database:
         return int(self.value("SELECT seq FROM sqlite_sequence WHERE name = ?", [table]) or 0)
 
     @contextmanager
-    def reader(self) -> Iterator[sqlite3.Connection]:
-        if self._writing_thread == threading.get_ident():
+    def reader(self, *, committed: bool = False) -> Iterator[sqlite3.Connection]:
+        if not committed and self._writing_thread == threading.get_ident():
             yield self._writer
             return
         with self._explained():

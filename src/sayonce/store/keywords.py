@@ -1,33 +1,78 @@
-"""The keyword index."""
+"""The keyword index. FTS5 keeps the postings and stems the words; scoring them is left to the caller.
 
-from collections.abc import Sequence
+No query is ever handed to MATCH, so no text can be a syntax error.
+"""
 
-from sayonce.model import Filter
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
 from sayonce.store.database import Database, among, as_json
-from sayonce.store.memories import conditions
+
+# A place is one occurrence of a term: its entry times FIELDS, plus its field.
+FIELDS = 4
+BODY, TITLE, LABELS = range(3)
+_PLACES = f"group_concat(doc * {FIELDS} + CASE col WHEN 'body' THEN {BODY} WHEN 'title' THEN {TITLE} ELSE {LABELS} END)"  # noqa: E501
+_INSERT = "INSERT INTO keywords (rowid, title, body, labels) VALUES (?, ?, ?, ?)"
 
 
 class Keywords:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._lock = threading.Lock()
+        self._twin: sqlite3.Connection | None = None
 
-    def add(self, memory_id: int, text: str) -> None:
-        self._db.run("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", [memory_id, text])
+    def add(self, entry: int, title: Sequence[str], body: Sequence[str], labels: Sequence[str]) -> None:
+        self._db.run(_INSERT, [entry, *map(" ".join, (title, body, labels))])
 
-    def remove(self, ids: Sequence[int]) -> None:
-        self._db.run(f"DELETE FROM keywords WHERE {among('rowid')}", [as_json(list(ids))])
+    def remove(self, entries: Sequence[int]) -> None:
+        self._db.run_many("DELETE FROM keywords WHERE rowid = ?", [[entry] for entry in entries])
 
     def clear(self) -> None:
-        self._db.run("DELETE FROM keywords")
+        """Made anew, since a damaged index cannot even be emptied."""
+        definition = self._db.value("SELECT sql FROM sqlite_master WHERE name = 'keywords'")
+        self._db.run("DROP TABLE keywords")
+        self._db.run(definition)
 
     def purge(self) -> None:
+        """A deleted row's words stay in the index's older segments until these are written again."""
         self._db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
 
-    def match(self, words: Sequence[str], where: Filter, limit: int) -> dict[int, float]:
-        condition, parameters = conditions(where)
-        rows = self._db.rows(
-            "SELECT m.id, -bm25(keywords) FROM keywords CROSS JOIN memories m ON m.id = keywords.rowid "
-            f"WHERE keywords MATCH ? AND {condition} ORDER BY 2 DESC LIMIT ?",
-            [" OR ".join(f'"{word}"' for word in words), *parameters, limit],
-        )
-        return {memory_id: score for memory_id, score in rows}
+    def count(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM keywords"))
+
+    def places(self, stem: str) -> str:
+        """Every place of this stem, by rising entry, with commas."""
+        sql = f"SELECT {_PLACES} FROM keyword_places WHERE term = ?"
+        return self._db.committed_rows(sql, [stem])[0][0] or ""
+
+    def places_in(self, entries: Sequence[int]) -> dict[str, str]:
+        """The same for every stem of a few entries."""
+        sql = f"SELECT rowid, title, body, labels FROM keywords WHERE {among('rowid')}"
+        with self._alone(self._db.committed_rows(sql, [as_json(list(entries))])) as twin:
+            return dict(twin.execute(f"SELECT term, {_PLACES} FROM keyword_places GROUP BY term"))
+
+    def stems(self, terms: Sequence[str]) -> list[str]:
+        with self._alone([(1, "", " ".join(terms), "")]) as twin:
+            return [stem for (stem,) in twin.execute("SELECT term FROM keyword_places ORDER BY offset")]
+
+    def close(self) -> None:
+        with self._lock:
+            if self._twin:
+                self._twin.close()
+
+    @contextmanager
+    def _alone(self, rows: Iterable[Sequence[object]]) -> Iterator[sqlite3.Connection]:
+        """An index in memory, defined as the real one is, that holds only these rows for a moment."""
+        with self._lock:
+            if self._twin is None:
+                twin = sqlite3.connect(":memory:", check_same_thread=False)
+                for name in ("keywords", "keyword_places"):
+                    twin.execute(self._db.value("SELECT sql FROM sqlite_master WHERE name = ?", [name]))
+                self._twin = twin
+            try:
+                self._twin.executemany(_INSERT, rows)
+                yield self._twin
+            finally:
+                self._twin.rollback()

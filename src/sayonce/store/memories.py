@@ -12,7 +12,9 @@ from sayonce.model import Filter, Json, Kind, Memory, Origin, Status
 from sayonce.store.database import Database, among, as_json
 
 _JSON_COLUMNS = ("tags", "files", "replaces", "details")
-_COLUMNS = tuple(f.name for f in fields(Memory) if f.name not in ("id", "project", "sources", "score"))
+_COLUMNS = tuple(
+    f.name for f in fields(Memory) if f.name not in ("id", "project", "sources", "score", "found_by")
+)
 _SELECT = """
     SELECT m.*, (SELECT name FROM projects WHERE id = m.project_id) AS project,
         (SELECT group_concat(event_id) FROM memory_sources WHERE memory_id = m.id) AS sources

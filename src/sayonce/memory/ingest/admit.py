@@ -30,6 +30,7 @@ def admit(draft: Memory, patterns: Sequence[str], now: float, *, restoring: bool
         time=memory.time or now,
         recorded_at=memory.recorded_at if restoring and memory.recorded_at else now,
         score=None,
+        found_by=(),
     )
     if restoring:
         return memory

@@ -23,9 +23,7 @@ def update(core: Core, memory: Memory) -> Memory:
         before = core.store.memories.get(memory.id)
         if before is not None and before != memory:
             core.store.memories.update(memory)
-            if _searchable(before) != _searchable(memory):
-                core.index.remove([before])
-                core.index.add(memory)
+            core.index.update(before, memory)
             _announce(core, before, memory)
     return memory
 
@@ -56,10 +54,6 @@ def remove(core: Core, memories: Sequence[Memory]) -> None:
         core.index.remove(memories)
         core.store.memories.remove(memory.id for memory in memories)
         _announce(core, *memories)
-
-
-def _searchable(memory: Memory) -> tuple[object, ...]:
-    return (memory.title, memory.text, memory.tags, memory.files, memory.project_id, memory.kind, memory.time)
 
 
 def _announce(core: Core, *memories: Memory) -> None:

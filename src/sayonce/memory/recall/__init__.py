@@ -1,24 +1,57 @@
-"""The one way out: every search, by whatever door it came, is ranked here."""
+"""The one way out: every search, by whatever door it came, is ranked here. None of it counts as use.
 
-import re
+The modules behind these functions need numpy, so they are imported at the first call.
+"""
+
+from __future__ import annotations
+
 from collections.abc import Set
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from sayonce.memory.core import Core
+from sayonce.memory.recall.periods import period_in
 from sayonce.model import Filter, Memory
 
+if TYPE_CHECKING:
+    from sayonce.memory.recall.ranking import Retriever
 
-def search(core: Core, query: str, where: Filter, limit: int) -> list[Memory]:
-    words = re.findall(r"[^\W_]+", query)[:64]
-    scores = core.index.keywords.match(words, where, limit) if words else {}
-    return [replace(memory, score=scores[memory.id]) for memory in core.store.memories.get_many(list(scores))]
+
+def search(
+    core: Core, query: str, where: Filter, limit: int, *, alone: Retriever | None = None
+) -> list[Memory]:
+    """The best first, each with its `score` and the retrievers that it was `found_by`."""
+    from sayonce.memory.recall import local, ranking
+
+    now, fusion = core.now(), core.config.search.fusion
+    with local.source_for(core, query, where, model=core.index.embedding.model) as source:
+        if alone:
+            hits = ranking.rank_by(alone, source, limit)
+        else:
+            hits = ranking.rank(source, limit, period=period_in(query, now), now=now, fusion=fusion)
+        by_id = source.memory_ids(hits)
+    return local.memories_of(core, by_id)
 
 
 def similar(core: Core, text: str, where: Filter, limit: int) -> list[Memory]:
-    return search(core, text, where, limit)
+    """The nearest in meaning, with their closeness as `score`. By keyword where there are no vectors."""
+    from sayonce.embed.arrays import best
+    from sayonce.memory.recall import local, ranking
+
+    with local.source_for(core, text, where, model=core.index.embedding.model) as source:
+        keys = source.by_vector(source.allowed, limit, centred=False)
+        closeness = source.closeness(keys)[0]
+        near = best(closeness, limit, floor=local.RELATED)
+        hits = [
+            ranking.Hit(int(keys[place]), min(1.0, float(closeness[place])), ("vector",)) for place in near
+        ]
+        by_id = source.memory_ids(hits or ranking.rank_by("keyword", source, limit))
+    return local.memories_of(core, by_id)
 
 
 def bearing_on(
     core: Core, prompt: str, scope: tuple[str | None, ...], *, session: str, exclude: Set[int], limit: int = 3
 ) -> list[Memory]:
-    return []
+    """What clearly bears on a prompt, from other conversations. For most prompts that is nothing."""
+    from sayonce.memory.recall import prompts
+
+    return prompts.bearing_on(core, prompt, scope, session=session, exclude=exclude, limit=limit)

@@ -1,0 +1,63 @@
+"""Load the embedder, embed and link new memories, and keep the mirror warm for the next prompt."""
+
+import time
+
+from sayonce.daemon.jobs import Job
+from sayonce.memory.core import Core
+from sayonce.model import DAY, Filter
+
+_WARM_PROJECTS = 3
+_REFRESH_SECONDS = DAY / 4
+
+
+class Embed(Job):
+    name = "vectors"
+    on_news = True
+    interval = 30.0
+
+    def __init__(self, core: Core) -> None:
+        self._embedding = core.index.embedding
+
+    def step(self) -> bool:
+        self._embedding.open()
+        return self._embedding.step()
+
+    def pending(self) -> int:
+        return self._embedding.unsettled + self._embedding.pending()
+
+
+class Link(Job):
+    name = "graph"
+    on_news = True
+    delay = 1.0
+
+    def __init__(self, core: Core) -> None:
+        self._linker = core.index.linker
+
+    def step(self) -> bool:
+        return self._linker.step()
+
+    def pending(self) -> int:
+        return self._linker.pending()
+
+
+class Warm(Job):
+    name = "search"
+    on_news = True
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._refreshed_at = time.monotonic()
+
+    def step(self) -> bool:
+        core, mirror = self._core, self._core.index.mirror
+        projects = core.store.projects.all()[:_WARM_PROJECTS]
+        mirror.warm([Filter(projects=core.projects.scope(one)) for one in projects], core.pace.give_way)
+        if time.monotonic() - self._refreshed_at > _REFRESH_SECONDS:
+            self._refreshed_at = time.monotonic()
+            mirror.refresh_importance()
+        return False
+
+
+def jobs(core: Core) -> list[Job]:
+    return [Warm(core), Embed(core), Link(core)]

@@ -1,0 +1,66 @@
+"""An embedder with its scale measured, so that one threshold means the same under every model."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from sayonce.embed.base import Embedder, Vectors, quantised, unit
+from sayonce.errors import UnavailableError
+
+_UNRELATED = (
+    "Retry the upload when the connection drops.",
+    "My grandmother grows tomatoes on her balcony.",
+    "Invoices are rounded to whole cents.",
+    "Which planet has the most moons?",
+    "The sidebar collapses on narrow screens.",
+    "He lost the match in the final minute.",
+)
+_GIBBERISH = ("qwzx vbnk", "jkhf sdlkq wprt", "xqzvy", "blorf gnarp zuntle", "asdfgh", "fnordle wibzak mrrp")
+
+
+class Calibrated:
+    def __init__(self, embedder: Embedder, *, in_process: bool = True, understands: bool = True) -> None:
+        self.embedder = embedder
+        self.name = embedder.name
+        self.in_process = in_process  # Else its time has no bound, and no hook may wait for it.
+        self.understands = understands  # Else it only compares spellings.
+        probes = embedder.embed([*_UNRELATED, *_GIBBERISH])
+        unrelated = probes[: len(_UNRELATED)]
+        self.width = int(probes.shape[1])
+        self._baseline = min(
+            0.95, float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
+        )
+        self._gibberish = probes[len(_UNRELATED) :]
+        self.vector = lru_cache(maxsize=32)(self._vector)  # One prompt is asked about several times.
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        vectors = self.embedder.embed(texts)
+        if vectors.shape[1] != self.width:
+            raise UnavailableError(
+                f"{self.name} now gives {vectors.shape[1]} dimensions in place of {self.width}. "
+                "Memories will be embedded again."
+            )
+        return vectors
+
+    def packed(self, texts: Sequence[str]) -> list[bytes]:
+        """Each vector as it is stored."""
+        return [row.tobytes() for row in quantised(self.embed(texts))]
+
+    def closeness(self, cosines: Vectors) -> Vectors:
+        """0 for unrelated texts and 1 for the same. Some models put even the unrelated at 0.7."""
+        return np.asarray((cosines - self._baseline) / (1 - self._baseline), np.float32)
+
+    def cosines(self, vector: Vectors, packed: Sequence[bytes]) -> list[float]:
+        """To the nearest passage of each stored text."""
+        rows = np.frombuffer(b"".join(packed), np.int8).reshape(-1, self.width)
+        starts = np.cumsum([0, *(len(data) // self.width for data in packed[:-1])])
+        best = np.maximum.reduceat(unit(rows.astype(np.float32)) @ vector, starts)
+        return [float(value) for value in best]
+
+    def noise(self, vector: Vectors) -> float:
+        """How close it is to gibberish. A text no closer than that has not been understood either."""
+        return float(self.closeness(self._gibberish @ vector).max())
+
+    def _vector(self, text: str) -> Vectors:
+        return np.asarray(self.embed([text])[0])

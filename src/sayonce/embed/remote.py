@@ -1,0 +1,121 @@
+"""Embedders behind HTTP: Ollama, and any server that speaks OpenAI's embeddings API."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import numpy as np
+
+from sayonce.embed.base import Vectors, unit
+from sayonce.errors import UnavailableError
+
+_OLLAMA_PORT = 11434
+_OLLAMA_MODELS = ("embed", "minilm", "bge-", "paraphrase")  # What the names of its embedding models hold.
+
+
+class _Remote:
+    name: str
+
+    def __init__(self, url: str, api_key: str) -> None:
+        self._url = url.rstrip("/")
+        self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
+        self._client = httpx2.Client(trust_env=not is_loopback(url))  # A proxy cannot reach our loopback.
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        valid = [text.encode("utf-8", "replace").decode().strip() or "." for text in texts]
+        try:
+            vectors = np.array(self._rows(valid), np.float32)
+            if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+                raise ValueError("not one vector for each text")
+            if not np.isfinite(vectors).all():
+                raise ValueError("not all numbers")
+        except (KeyError, TypeError, ValueError) as error:
+            raise self._failure(f"did not answer with embeddings ({error})") from error
+        return unit(vectors)
+
+    def _rows(self, texts: list[str]) -> Any:
+        raise NotImplementedError
+
+    def _ask(self, path: str, body: object = None, *, seconds: float) -> Any:
+        try:
+            reply = self._client.request(
+                "POST" if body else "GET",
+                self._url + path,
+                json=body,
+                headers=self._headers,
+                timeout=httpx2.Timeout(seconds, connect=3),
+            )
+            if not reply.is_success:  # Its body stays out of the message: servers echo the key.
+                raise self._failure(f"answered {reply.status_code} {reply.reason_phrase}")
+            return reply.json()
+        except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+            raise self._failure(f"gave no usable answer ({type(error).__name__})") from error
+
+    def _failure(self, what: str) -> UnavailableError:
+        return UnavailableError(
+            f"The embedding server at {urlsplit(self._url).netloc.rpartition('@')[2]} {what}. "
+            "Start it, or check embedder.url, embedder.model and embedder.api_key."
+        )
+
+
+class OllamaEmbedder(_Remote):
+    """With no model named, the first embedding model that is already pulled."""
+
+    def __init__(self, url: str, model: str = "", api_key: str = "") -> None:
+        super().__init__(url, api_key)
+        self._model = model or self._pulled()
+        self.name = f"ollama:{self._model.removesuffix(':latest')}"
+
+    def _rows(self, texts: list[str]) -> Any:
+        return self._ask("/api/embed", {"model": self._model, "input": texts}, seconds=60)["embeddings"]
+
+    def _pulled(self) -> str:
+        try:
+            names = sorted(str(model["name"]) for model in self._ask("/api/tags", seconds=3)["models"])
+        except (KeyError, TypeError) as error:
+            raise self._failure("is not Ollama") from error
+        for name in names:
+            if any(sign in name for sign in _OLLAMA_MODELS) and not name.endswith("cloud"):
+                return name
+        raise UnavailableError("Ollama has no embedding model. Run `ollama pull nomic-embed-text`.")
+
+
+class OpenAIEmbedder(_Remote):
+    def __init__(self, url: str, model: str, api_key: str) -> None:
+        if not url or not model:
+            raise UnavailableError(
+                "The openai embedder does not know where to ask. "
+                "Set embedder.url (it usually ends in /v1) and embedder.model."
+            )
+        super().__init__(url, api_key)
+        self._model = model
+        self.name = f"openai:{model}"
+
+    def _rows(self, texts: list[str]) -> Any:
+        data = self._ask("/embeddings", {"model": self._model, "input": texts}, seconds=60)["data"]
+        return [row["embedding"] for row in sorted(data, key=lambda row: int(row["index"]))]
+
+
+def ollama_url() -> str:
+    """OLLAMA_HOST, which may lack its scheme, host or port."""
+    given = os.environ.get("OLLAMA_HOST", "").strip()
+    try:
+        parts = urlsplit(given if "://" in given else f"http://{given}")
+        port = parts.port or (_OLLAMA_PORT if "://" not in given else None)
+    except ValueError as error:
+        raise UnavailableError(f"OLLAMA_HOST is no address ({error}). Write it as HOST:PORT.") from error
+    host = "127.0.0.1" if parts.hostname in (None, "0.0.0.0", "::") else str(parts.hostname)
+    return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port else ''}{parts.path}"
+
+
+def is_loopback(url: str) -> bool:
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

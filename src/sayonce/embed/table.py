@@ -1,0 +1,108 @@
+"""One model's vectors in memory, as int8 rows. A text may have several, and counts by its nearest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from sayonce.embed.arrays import Keys, Mask, best, grown, ranges
+from sayonce.embed.base import Vectors, quantised, unit
+
+_CENTRE_SAMPLE = 2_048
+_GATHER_BELOW = 0.2  # Copying rows out pays only when few of them are wanted.
+_GATHERED = 4_096
+
+
+class VectorTable:
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.size = 0
+        self._rows = np.zeros((0, width), np.int8)
+        self._scale = np.zeros(0, np.float32)  # Brings a row to unit length.
+        self._owner = np.zeros(0, np.int32)
+        self._first = np.zeros(0, np.int32)  # These two are by key.
+        self._count = np.zeros(0, np.uint8)
+
+    @property
+    def rows(self) -> NDArray[np.int8]:
+        return self._rows[: self.size]
+
+    @property
+    def owners(self) -> NDArray[np.int32]:
+        return self._owner[: self.size]
+
+    def add(self, packed: Sequence[tuple[int, bytes]]) -> None:
+        if not packed:
+            return
+        keys = np.array([key for key, _ in packed])
+        counts = np.array([len(data) // self.width for _, data in packed])
+        rows = np.frombuffer(b"".join(data for _, data in packed), np.int8).reshape(-1, self.width)
+        start, end = self.size, self.size + len(rows)
+        self._rows, self._scale = grown(self._rows, end), grown(self._scale, end)
+        self._owner = grown(self._owner, end)
+        self.cover(int(keys.max()) + 1)
+        self._rows[start:end] = rows
+        self._scale[start:end] = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", rows, rows, dtype=np.int32), 1))
+        self._owner[start:end] = np.repeat(keys, counts)
+        self._first[keys], self._count[keys] = start + np.cumsum(counts) - counts, counts
+        self.size = end
+
+    def cover(self, keys: int) -> None:
+        """Let keys below this be asked about."""
+        self._first, self._count = grown(self._first, keys), grown(self._count, keys)
+
+    def held(self, keys: int) -> Mask:
+        self.cover(keys)
+        return self._count[:keys] > 0
+
+    def centre(self, allowed: Mask) -> Vectors:
+        """What these texts have in common. With few of them, little can be said of that."""
+        keys = np.flatnonzero(allowed & self.held(len(allowed)))
+        rows = self._first[keys[:: len(keys) // _CENTRE_SAMPLE + 1]]
+        return np.asarray(self._unit(rows).sum(axis=0) / (len(rows) + 50))
+
+    def nearest(self, query: Vectors, allowed: Mask, count: int) -> Keys:
+        """Exactly, by a scan. The best first."""
+        probe = quantised(query)[None]
+        if np.count_nonzero(allowed) < _GATHER_BELOW * len(allowed):
+            keys = np.flatnonzero(allowed)
+            rows = ranges(self._first[keys], self._count[keys])
+            parts = np.array_split(rows, len(rows) // _GATHERED + 1)
+            scores = np.concatenate([_dots(probe, self._rows[part]) for part in parts]) * self._scale[rows]
+            top = rows[best(scores, 2 * count, floor=-np.inf)]
+        else:
+            scores = _dots(probe, self.rows) * self._scale[: self.size]
+            scores[~allowed[self.owners]] = -np.inf
+            top = best(scores, 2 * count, floor=-np.inf)
+        return self.owning(top)[:count]
+
+    def owning(self, rows: Keys) -> Keys:
+        """The keys of these rows, each once, in their order."""
+        owners = self._owner[rows].astype(np.int64)
+        return np.asarray(owners[np.sort(np.unique(owners, return_index=True)[1])])
+
+    def cosines(self, query: Vectors, centre: Vectors, keys: Keys) -> tuple[Vectors, Vectors]:
+        """Plain, and as seen from the centre. NaN for a key that has no vector yet."""
+        plain, centred = np.full((2, len(keys)), np.nan, np.float32)
+        counts = self._count[keys].astype(np.int64)
+        if (held := counts > 0).any():
+            rows = self._unit(ranges(self._first[keys], counts))
+            starts = (np.cumsum(counts) - counts)[held]
+            plain[held] = np.maximum.reduceat(rows @ query, starts)
+            direction = unit(query - centre)
+            lengths = np.sqrt(np.maximum(1 - 2 * (rows @ centre) + centre @ centre, 1e-6))
+            centred[held] = np.maximum.reduceat((rows @ direction - centre @ direction) / lengths, starts)
+        return plain, centred
+
+    def _unit(self, rows: NDArray[np.integer]) -> Vectors:
+        return np.asarray(self._rows[rows] * self._scale[rows, None])
+
+
+def _dots(probe: NDArray[np.int8], rows: NDArray[np.int8]) -> Vectors:
+    # numpy has no fast product of integers, and would first widen every row.
+    if not len(rows):
+        return np.zeros(0, np.float32)
+    return np.asarray(numkong.cdist(probe, rows, "dot"), np.float32).ravel()

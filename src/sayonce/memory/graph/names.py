@@ -1,0 +1,22 @@
+"""What an entity is called, and when two spellings are one entity."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+EntityType = Literal["project", "technology", "module", "file", "concept"]
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    name: str
+    type: EntityType
+
+    @property
+    def key(self) -> str:
+        return self.name.casefold() if self.type == "file" else folded(self.name)
+
+
+def folded(name: str) -> str:
+    """The same for `CartTotal`, `cart_total` and `cart total`."""
+    return re.sub(r"[\s_-]+", "", name.casefold())

@@ -1,0 +1,96 @@
+"""The mirror as a whole: its parts kept in step, under one lock."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from sayonce.embed.arrays import Keys, Mask, numbers
+from sayonce.embed.base import Vectors
+from sayonce.embed.calibrated import Calibrated
+from sayonce.embed.table import VectorTable
+from sayonce.memory.mirror.catalog import Catalog, Selection
+from sayonce.memory.mirror.words import Words
+from sayonce.model import Filter
+from sayonce.store import Store
+
+
+class Mirror:
+    """Whoever holds the lock must not write to the store: a writer may be waiting for the lock."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.RLock()
+        self.catalog = Catalog(store.entries)
+        self.words = Words(store.keywords, self.catalog)
+        self._model: Calibrated | None = None
+        self._table: VectorTable | None = None
+        self._loading = threading.Lock()
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Hold the mirror still, with everything in it that has been committed."""
+        with self._lock:
+            while self.catalog.advance():
+                pass
+            self.words.follow()
+            if self._table:
+                self._table.cover(self.catalog.size)
+            yield
+
+    def warm(self, scopes: Sequence[Filter], pause: Callable[[], None]) -> None:
+        """Do ahead what the next search would have to, a little at a time and letting others in between."""
+        behind = True
+        while behind:
+            with self._lock:
+                behind = self.catalog.advance()
+            pause()
+        for scope in scopes:
+            with self.current():
+                self.catalog.select(scope)
+            pause()
+
+    def table(self, model: Calibrated | None) -> VectorTable | None:
+        """None until this very model's vectors are loaded."""
+        return self._table if model is self._model else None
+
+    def load(self, model: Calibrated, pause: Callable[[], None]) -> None:
+        with self._loading:
+            if model is not self._model:
+                table = VectorTable(model.width)
+                for page in self._store.vectors.pages(model.name, model.width):
+                    table.add(page)
+                    pause()
+                with self._lock:
+                    self._model, self._table = model, table
+                    self.catalog.forget_centres()
+
+    def add_vectors(self, model: Calibrated, rows: Sequence[tuple[int, bytes]]) -> None:
+        with self.current():
+            if table := self.table(model):
+                table.add(rows)
+
+    def unembedded(self, model: Calibrated) -> Keys:
+        with self.current():
+            missing = self.catalog.alive[: self.catalog.size]
+            if table := self.table(model):
+                missing = missing & ~table.held(len(missing))
+            return np.flatnonzero(missing)
+
+    def centre(self, table: VectorTable, scope: Selection) -> Vectors:
+        held = int(np.count_nonzero(scope.mask & table.held(len(scope.mask))))
+        if scope.centre is None or abs(held - scope.centre[0]) > 0.05 * held:
+            scope.centre = held, table.centre(scope.mask)
+        return scope.centre[1]
+
+    def nearest(self, table: VectorTable, query: Vectors, allowed: Mask, count: int) -> Keys:
+        return table.nearest(query, allowed, count)
+
+    def refresh_importance(self) -> None:
+        """Importance fades without passing through the outbox."""
+        entries, importances = self._store.entries.importances()
+        with self._lock:
+            self.catalog.set_importance(numbers(entries), importances)

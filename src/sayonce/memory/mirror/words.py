@@ -1,0 +1,120 @@
+"""BM25 over the postings of FTS5.
+
+FTS5's own ranking counts words over the whole store, and spends microseconds on every row that holds
+any of them. Here a word is as rare as it is in the project, and its postings are read once and kept.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sayonce.embed.arrays import Keys, Scores, numbers
+from sayonce.memory.mirror.catalog import Catalog, Selection
+from sayonce.store.keywords import BODY, FIELDS, LABELS, TITLE, Keywords
+
+_SATURATION = 1.2  # BM25's k1.
+_LENGTH_SHARE = 0.85  # Its b.
+_TITLE_WEIGHT = 0.7
+_LABEL_WEIGHT = 0.5
+_USUAL_LABELS = 10
+_RARITY_POWER = 1.2
+_MOST_TERMS = 48  # Of a longer query, the rarest.
+_KEPT_PER_ENTRY = 16
+_KEPT_AT_LEAST = 200_000
+_EXTEND_UP_TO = 200  # With more new entries than this, reading again is cheaper.
+
+
+@dataclass(frozen=True, slots=True)
+class Postings:
+    entries: Keys  # Rising.
+    weights: Scores
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    postings: Postings
+    frequency: int  # Entries of the scope that hold it.
+    rarity: float
+    weight: float
+
+
+class Words:
+    def __init__(self, keywords: Keywords, catalog: Catalog) -> None:
+        self._keywords = keywords
+        self._catalog = catalog
+        self._kept: OrderedDict[str, Postings] = OrderedDict()
+        self._kept_size = 0
+        self._covered = 1
+        self._usual_length = 1.0
+        self._measured_at = 0
+
+    def follow(self) -> None:
+        """Bring what is kept up to the catalog."""
+        catalog, fresh = self._catalog, range(self._covered, self._catalog.size)
+        self._covered = catalog.size
+        if not fresh:
+            return
+        if catalog.size > 1.1 * self._measured_at or len(fresh) > _EXTEND_UP_TO:
+            lengths = catalog.length[catalog.alive]
+            self._usual_length = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
+            self._measured_at, self._kept_size = catalog.size, 0
+            self._kept.clear()
+        elif self._kept:
+            for stem, places in self._keywords.places_in(fresh).items():
+                if old := self._kept.get(stem):
+                    new = self._weighed(places)
+                    self._kept[stem] = Postings(
+                        np.append(old.entries, new.entries), np.append(old.weights, new.weights)
+                    )
+                    self._kept_size += len(new.entries)
+
+    def terms(self, words: Sequence[str], scope: Selection) -> list[Term]:
+        found = []
+        for stem, repeats in Counter(self._keywords.stems(words)).items():
+            postings = self.postings(stem)
+            frequency = int(np.count_nonzero(scope.mask[postings.entries]))
+            rarity = math.log(1 + (scope.count - frequency + 0.5) / (frequency + 0.5))
+            found.append(Term(postings, frequency, rarity, rarity**_RARITY_POWER * math.sqrt(repeats)))
+        return found
+
+    def scores(self, terms: Sequence[Term]) -> Scores:
+        """For every entry."""
+        scores = np.zeros(self._catalog.size, np.float32)
+        present = [term for term in terms if len(term.postings.entries)]
+        for term in sorted(present, key=lambda term: -term.weight)[:_MOST_TERMS]:
+            np.add.at(scores, term.postings.entries, term.postings.weights * np.float32(term.weight))
+        return scores
+
+    def postings(self, stem: str) -> Postings:
+        if postings := self._kept.get(stem):
+            self._kept.move_to_end(stem)
+            return postings
+        postings = self._weighed(self._keywords.places(stem))
+        if len(postings.entries) >= 32:
+            self._kept[stem] = postings
+            self._kept_size += len(postings.entries)
+            while self._kept_size > max(_KEPT_AT_LEAST, _KEPT_PER_ENTRY * self._catalog.size):
+                self._kept_size -= len(self._kept.popitem(last=False)[1].entries)
+        return postings
+
+    def _weighed(self, joined: str) -> Postings:
+        places = numbers(joined)
+        places = places[places < self._covered * FIELDS]  # The store may be ahead of the catalog.
+        owners, fields = np.divmod(places, FIELDS)
+        firsts = np.diff(owners, prepend=-1) != 0
+        entries = owners[firsts]
+        counts = np.bincount((np.cumsum(firsts) - 1) * FIELDS + fields, minlength=len(entries) * FIELDS)
+        counts = counts.reshape(-1, FIELDS)
+        length = 1 - _LENGTH_SHARE + _LENGTH_SHARE * self._catalog.length[entries] / self._usual_length
+        labels = 0.25 + 0.75 * self._catalog.labels[entries] / _USUAL_LABELS
+        frequency = (
+            counts[:, BODY] / length
+            + _TITLE_WEIGHT * (counts[:, TITLE] > 0)
+            + _LABEL_WEIGHT * (counts[:, LABELS] > 0) / labels
+        )
+        return Postings(entries, (frequency / (frequency + _SATURATION)).astype(np.float32))

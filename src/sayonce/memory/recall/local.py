@@ -1,0 +1,171 @@
+"""Candidates for one query from this machine's store."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from sayonce.embed.arrays import Keys, Mask, Scores, best, numbers
+from sayonce.embed.base import Vectors
+from sayonce.embed.calibrated import Calibrated
+from sayonce.memory.core import Core
+from sayonce.memory.graph.names import folded
+from sayonce.memory.mirror.whole import Mirror
+from sayonce.memory.recall.periods import Period
+from sayonce.memory.recall.ranking import Candidates, Hit, Hop
+from sayonce.memory.searchable import without_references
+from sayonce.memory.terms import telling, terms
+from sayonce.model import Filter, Memory
+
+_MOST_WORDS = 256
+RELATED = 0.12
+_HOP_ENTITIES = 12
+_HOP_MENTIONS = 250  # Of each entity, the latest.
+
+
+@contextmanager
+def source_for(
+    core: Core, query: str, where: Filter, *, model: Calibrated | None, read: int = 1_000
+) -> Iterator[LocalSource]:
+    """The mirror is held still meanwhile. The model reads the first `read` characters."""
+    mirror, vector = core.index.mirror, None
+    if model and any(map(str.isalnum, query)):
+        vector = core.index.embedding.vector(model, (without_references(query).strip() or query)[:read])
+        mirror.load(model, lambda: None)
+    words = telling(terms(query[:20_000], query=True))[:_MOST_WORDS]
+    with mirror.current():
+        yield LocalSource(core, mirror, words, where, model, vector)
+
+
+class LocalSource:
+    """A key is an entry."""
+
+    def __init__(
+        self,
+        core: Core,
+        mirror: Mirror,
+        words: list[str],
+        where: Filter,
+        model: Calibrated | None,
+        vector: Vectors | None,
+    ) -> None:
+        self._store, self._mirror, self._catalog = core.store, mirror, mirror.catalog
+        self._words, self._model, self._vector = words, model, vector
+        # How rare a word is, and what is usual in meaning, is judged on the project, not on a few of its rows.
+        self.scope = self._catalog.select(Filter(projects=where.projects))
+        self.allowed: Mask = self._catalog.select(where).mask
+        self.terms = mirror.words.terms(words, self.scope)
+        self._keyword = mirror.words.scores(self.terms)
+        self._table = mirror.table(model) if vector is not None else None
+        self._centre = mirror.centre(self._table, self.scope) if self._table else None
+
+    def nominate(self, count: int, period: Period | None) -> Keys:
+        found = [self.by_keyword(self.allowed, count), self.by_vector(self.allowed, count)]
+        if period:
+            times = self._catalog.time[: len(self.allowed)]
+            then = self.allowed & np.any([(times >= start) & (times < end) for start, end in period], axis=0)
+            found += [
+                self.by_keyword(then, count // 2),
+                self.by_vector(then, count // 2),
+                best(times * then, count),
+            ]
+        return np.concatenate(found)
+
+    def by_keyword(self, allowed: Mask, count: int) -> Keys:
+        return best(self._keyword * allowed, count)
+
+    def by_vector(self, allowed: Mask, count: int, *, centred: bool = True) -> Keys:
+        if self._table is None or self._vector is None or self._centre is None:
+            return np.zeros(0, np.int64)
+        return self._mirror.nearest(self._table, self._vector - centred * self._centre, allowed, count)
+
+    def closeness(self, keys: Keys) -> tuple[Scores, Scores]:
+        """On the model's calibrated scale, and as a cosine seen from the project's centre. NaN for no vector."""
+        if self._table is None or self._vector is None or self._centre is None or self._model is None:
+            return np.full(len(keys), np.nan, np.float32), np.full(len(keys), np.nan, np.float32)
+        plain, centred = self._table.cosines(self._vector, self._centre, keys)
+        return self._model.closeness(plain), centred
+
+    def measure(self, keys: Keys) -> Candidates:
+        catalog = self._catalog
+        closeness, centred = self.closeness(keys)
+        floor = self._floor()
+        return Candidates(
+            keys=keys,
+            keyword=self._keyword[keys],
+            vector=centred,
+            close=closeness >= floor,
+            related=closeness >= (RELATED if self._model and self._model.understands else floor),
+            time=catalog.time[keys],
+            importance=catalog.importance[keys],
+            session=catalog.session[keys],
+            before=catalog.before[keys].astype(np.int64),
+            asks=catalog.asks[keys],
+        )
+
+    def around(self, keys: Keys) -> Keys:
+        before, after = self._catalog.before, self._catalog.after
+        near = np.concatenate([before[keys], before[before[keys]], after[keys], after[after[keys]]])
+        return np.asarray(near[self.allowed[near]], np.int64)
+
+    def hop(self, seeds: Mapping[int, float], count: int) -> Hop:
+        graph, total = self._store.graph, sum(seeds.values())
+        weights: dict[str, float] = defaultdict(float)
+        for entry, entity, company in graph.mentions_of(list(seeds)):
+            weights[entity] += seeds[entry] / total / math.sqrt(company)
+        walked = sorted(weights, key=lambda entity: -weights[entity])[:_HOP_ENTITIES]
+        # Whoever asks about a thing should also hear of what took its place, or whose place it took.
+        successors = {
+            entity
+            for entry, entity in graph.replacements([folded(word) for word in self._words])
+            if entry < len(self.allowed) and self.scope.mask[entry]
+        }
+        found, scores, certain = [np.zeros(0, np.int64)], [np.zeros(0)], set()
+        for entity in dict.fromkeys([*walked, *successors]):
+            entries, companies = numbers(graph.latest(entity, _HOP_MENTIONS)).reshape(-1, 2).T
+            if len(entries):
+                # Of a common entity only the latest mentions are read; their spacing tells how common.
+                span = self._catalog.size if len(entries) < _HOP_MENTIONS else entries[0] - entries[-1]
+                rarity = math.log(1 + span / len(entries))
+                passing = self.allowed[entries.clip(max=len(self.allowed) - 1)] & (
+                    entries < len(self.allowed)
+                )
+                found.append(entries[passing])
+                scores.append(
+                    (weights[entity] + 0.5 * (entity in successors)) * rarity / np.sqrt(companies[passing])
+                )
+                if entity in successors:
+                    certain.update(found[-1].tolist())
+        keys, places = np.unique(np.concatenate(found), return_inverse=True)
+        sums = np.bincount(places, np.concatenate(scores))
+        top = best(sums, count)
+        reached = dict(zip(keys[top].tolist(), (sums[top] / sums.max(initial=1e-9)).tolist(), strict=True))
+        return Hop(reached, frozenset(certain))
+
+    def memory_ids(self, hits: Sequence[Hit]) -> dict[int, Hit]:
+        return {int(self._catalog.memory_id[hit.key]): hit for hit in hits}
+
+    def _floor(self) -> float:
+        """How close a memory must be for its meaning alone to count. Among many, chance comes closer."""
+        if self._model is None or self._vector is None:
+            return math.inf
+        by_chance = 0.22 + 0.03 * math.log10(1 + self.scope.count)
+        if not self._model.understands:
+            return 0.15 + by_chance
+        return (
+            by_chance
+            if any(term.frequency for term in self.terms)
+            else max(by_chance, 0.1 + self._model.noise(self._vector))
+        )
+
+
+def memories_of(core: Core, hits: Mapping[int, Hit]) -> list[Memory]:
+    return [
+        replace(memory, score=round(hits[memory.id].score, 4), found_by=hits[memory.id].found_by)
+        for memory in core.store.memories.get_many(list(hits))
+    ]

@@ -1,0 +1,118 @@
+"""Find the time that a query names, such as "last week" or "in March". English, in the local time zone."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+Span = tuple[float, float]
+Period = tuple[Span, ...]  # A day or a month without its year stands for that of every recent year.
+
+_YEARS_BACK = 10
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_COUNTS = "zero one two three four five six seven eight nine ten".split()  # noqa: SIM905
+_DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
+
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
+_DAY = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>(?:19|20)[0-9]{2})\b"
+_COUNT = rf"(?P<count>[0-9]{{1,3}}|an?|a few|few|a couple of|{'|'.join(_COUNTS)})"
+_UNIT = r"(?P<unit>day|week|month|year)s?\b"
+_WHEN = r"(?:in|during|of|from|last|this|early|late|mid)[ -]"
+
+
+def period_in(query: str, now: float) -> Period | None:
+    text = " ".join(query.lower().split())
+    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    for pattern, read in _FORMS:
+        if match := pattern.search(text):
+            try:
+                spans = tuple(
+                    (start.timestamp(), end.timestamp()) for start, end in read(match.groupdict(), today)
+                )
+            except (ValueError, OverflowError, OSError):  # No such date, or none that the system can count.
+                continue
+            if spans and text[: match.start()].endswith("since "):
+                return ((spans[0][0], now),)
+            return spans or None
+    return None
+
+
+Parts = dict[str, str | None]
+Dates = list[tuple[datetime, datetime]]
+
+
+def _calendar(parts: Parts, today: datetime) -> Dates:
+    name, day, year = parts.get("month"), parts.get("day"), parts.get("year")
+    if not name:
+        return [(datetime(int(year or 0), 1, 1), datetime(int(year or 0) + 1, 1, 1))]
+    month = int(name) if name.isdigit() else 1 + [full[:3] for full in _MONTHS].index(name[:3])
+    found = []
+    for one in [int(year)] if year else range(today.year, today.year - _YEARS_BACK, -1):
+        first = datetime(one, month, 1)
+        start = first + timedelta(int(day or 1) - 1)
+        if start.month == month and start <= today:
+            found.append((start, start + timedelta(1) if day else (first + timedelta(32)).replace(day=1)))
+    return found[:1] if parts.get("latest") else found
+
+
+def _ago(parts: Parts, today: datetime) -> Dates:
+    days = _DAYS_IN[parts["unit"] or ""]
+    middle = today - timedelta(days * _number(parts["count"]))
+    return [(middle - timedelta(days // 2), middle + timedelta(days // 2 + 1))]
+
+
+def _past(parts: Parts, today: datetime) -> Dates:
+    return [
+        (today - timedelta(_DAYS_IN[parts["unit"] or ""] * _number(parts["count"])), today + timedelta(1))
+    ]
+
+
+def _this_or_last(parts: Parts, today: datetime) -> Dates:
+    def start_of(day: datetime) -> datetime:
+        if parts["unit"] == "week":
+            return day - timedelta(day.weekday())
+        return day.replace(day=1, month=1 if parts["unit"] == "year" else day.month)
+
+    start = start_of(today)
+    return [
+        (start, today + timedelta(1)) if parts["which"] == "this" else (start_of(start - timedelta(1)), start)
+    ]
+
+
+def _named_day(parts: Parts, today: datetime) -> Dates:
+    name = parts["name"] or ""
+    back = (
+        (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7
+        if name in _WEEKDAYS
+        else name in ("yesterday", "last night")
+    )
+    return [(today - timedelta(back), today - timedelta(back - 1))]
+
+
+def _number(count: str | None) -> int:
+    if count is None or count in ("a", "an"):
+        return 1
+    return int(count) if count.isdigit() else _COUNTS.index(count) if count in _COUNTS else 3
+
+
+_FORMS: list[tuple[re.Pattern[str], Callable[[Parts, datetime], Dates]]] = [
+    (re.compile(rf"(?<![\w./#-]){pattern}"), read)
+    for pattern, read in (
+        (r"(?P<year>20[0-9]{2})-(?P<month>[01][0-9])(?:-(?P<day>[0-3][0-9]))?\b", _calendar),
+        (rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}", _calendar),
+        (rf"{_MONTH} {_DAY},? ?{_YEAR}", _calendar),
+        (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+        (rf"{_DAY} (?:of )?(?!may [a-z]){_MONTH}", _calendar),
+        (rf"{_MONTH} {_DAY}", _calendar),
+        (rf"(?P<latest>last|this) {_MONTH}(?<!this may)", _calendar),
+        (rf"(?:{_WHEN}|(?<=since )){_MONTH}(?<!this may)", _calendar),
+        (rf"{_COUNT} {_UNIT} ago\b", _ago),
+        (rf"(?:the last|past) (?:{_COUNT} )?{_UNIT}(?! of)", _past),
+        (rf"last {_COUNT} {_UNIT}", _past),
+        (r"(?P<which>this|last) (?P<unit>week|month|year)\b(?! of)", _this_or_last),
+        (r"(?P<name>today|this morning|yesterday|last night)\b(?!\()", _named_day),
+        (rf"(?:last |on |(?<=since ))(?P<name>{'|'.join(_WEEKDAYS)})\b", _named_day),
+        (rf"(?:{_WHEN}|(?<=since )){_YEAR}", _calendar),
+    )
+]

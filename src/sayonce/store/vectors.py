@@ -1,0 +1,48 @@
+"""The vectors table. Each row names its model, so two models can never be mixed."""
+
+from collections.abc import Iterator, Sequence
+
+from sayonce.store.database import Database, among, as_json
+
+Stored = tuple[int, bytes]  # An id, and the vectors of its passages end to end.
+
+# A row of the wrong size is damaged, or another model went by this name. It counts as missing.
+_SOUND = "model = ? AND typeof(data) = 'blob' AND passages > 0 AND length(data) = passages * ?"
+_PAGE = 2_000
+
+
+class Vectors:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def put(self, model: str, width: int, rows: Sequence[Stored]) -> None:
+        """By entry. One that was removed in the meantime is passed over."""
+        self._db.run_many(
+            "INSERT OR REPLACE INTO vectors SELECT id, ?, ?, ? FROM entries WHERE id = ?",
+            [(model, len(data) // width, data, entry) for entry, data in rows],
+        )
+
+    def pages(self, model: str, width: int) -> Iterator[list[Stored]]:
+        """All of them, by entry."""
+        sql = f"SELECT rowid, entry, data FROM vectors WHERE rowid > ? AND {_SOUND} ORDER BY rowid LIMIT ?"
+        last = 0
+        while rows := self._db.committed_rows(sql, [last, model, width, _PAGE]):
+            last = rows[-1][0]
+            yield [(entry, data) for _, entry, data in rows]
+
+    def of_memories(self, model: str, width: int, memory_ids: Sequence[int]) -> dict[int, bytes]:
+        rows = self._db.rows(
+            f"SELECT memory_id, data FROM entries e CROSS JOIN vectors ON entry = e.id "
+            f"WHERE {among('memory_id')} AND {_SOUND}",
+            [as_json(list(memory_ids)), model, width],
+        )
+        return {memory_id: data for memory_id, data in rows}
+
+    def count(self, model: str, width: int) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM vectors WHERE {_SOUND}", [model, width]))
+
+    def keep_only(self, model: str) -> None:
+        # Found by a reader, so that hooks do not wait for the scan.
+        others = self._db.values("SELECT rowid FROM vectors WHERE model != ?", [model])
+        for start in range(0, len(others), _PAGE):
+            self._db.run(f"DELETE FROM vectors WHERE {among('rowid')}", [as_json(others[start:][:_PAGE])])
