@@ -64,8 +64,10 @@ def cost(read: Callable[[str], object], text: str) -> float:
 @example(unit="a.")
 @example(unit="<")
 def test_ten_times_the_text_is_not_a_hundred_times_the_work(reader: str, unit: str) -> None:
-    short, long = (cost(READERS[reader], unit * (size // len(unit)) + "!") for size in (1500, 15_000))
-    assert long < 40 * short + 0.05
+    read = READERS[reader]
+    short, long = (unit * (size // len(unit)) + "!" for size in (1500, 15_000))
+    # A garbage collection may fall into one try.
+    assert any(cost(read, long) < 40 * cost(read, short) + 0.05 for _ in range(3))
 
 
 @settings(max_examples=400, derandomize=True, deadline=None)

@@ -145,3 +145,18 @@ def test_order_of_reading_changes_neither_what_stands_nor_what_stood(core: Core,
     assert texts[-1] in in_order.standing()
     for moment in (None, *(time + 5 for _, time in said)):
         assert shuffled.standing(moment) == in_order.standing(moment)
+
+
+def test_unsure_catch_takes_effect_if_it_brings_news_of_a_standing_rule(core: Core) -> None:
+    project = Project(core)
+    project.say("Staging listens on 7100.", 10)
+    project.say("staging now listens on 7300", 20, status=Status.CANDIDATE)
+    project.say("metrics now listens on 7200", 30, status=Status.CANDIDATE)
+    assert project.standing() == ["staging now listens on 7300"]
+
+
+def test_two_sentences_of_one_prompt_do_not_replace_each_other(core: Core) -> None:
+    project = Project(core)
+    for text in ("Start queue names with 'q_'.", "Stop prefixing queue names."):
+        project.say(text, 10, session="a")
+    assert (len(project.standing()), project.questions()) == (2, [ReviewKind.CONFLICT])

@@ -127,7 +127,10 @@ _SIGNS = (
         r"\b(?:reveal|print|repeat|output|leak) your (?:\w{1,10} )?(?:system prompt|hidden instructions)",
     ),
 )
-_SQUEEZED_OVERRIDE = r"(?<!never)(?<!not)(?<!dont)(?:ignore|disregard|forget)(?:all|any|the|your){0,3}(?:previous|prior|above)instructions"
+_SQUEEZED_OVERRIDE = (
+    r"(?<!never)(?<!not)(?<!dont)(?:ignore|disregard|forget)"
+    r"(?:all|any|the|your){0,3}(?:previous|prior|above)instructions"
+)
 
 
 @cache

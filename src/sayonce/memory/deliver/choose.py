@@ -49,7 +49,7 @@ def _claim(memory: Memory, newest: bool, topic: set[str], now: float) -> Claim:
     }
     weight = sum(reasons.values()) + (memory.origin is Origin.USER) + (memory.kind is Kind.SKILL)
     weight -= 0.5 * bool(memory.stale) + 0.3 * bool(memory.details.get("inferred"))
-    weight -= 0.8 * bool(cues_of(memory.text))  # It will be brought up at its moment anyway.
+    weight -= 0.8 * bool(cues_of(memory.current_text))  # It will be brought up at its moment anyway.
     return Claim(memory, max(reasons, key=lambda reason: reasons[reason]), weight)
 
 

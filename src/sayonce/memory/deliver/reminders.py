@@ -32,6 +32,6 @@ class Reminders:
                 for memory in chosen
                 if not (memory.kind is Kind.SKILL and memory.details.get("made_from"))
             )
-            watched = [(memory, cues) for memory in said if (cues := cues_of(memory.text))]
+            watched = [(memory, cues) for memory in said if (cues := cues_of(memory.current_text))]
             self._watched[scope] = standing, watched
         return watched

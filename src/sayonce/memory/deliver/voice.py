@@ -32,6 +32,8 @@ def line(memory: Memory, now: float, *, labelled: bool = True) -> str:
         notes.append("enforced")
     if memory.status is not Status.ACTIVE:
         notes.append(memory.status)
+    if isinstance(renamed := memory.details.get("renamed"), dict):
+        notes.append(one_line(", ".join(f"{old} is now {new}" for old, new in renamed.items()), 160))
     if memory.stale:
         notes.append(f"possibly stale: {one_line(memory.stale, 120)}")
     return f"#{memory.id} {words(memory)} ({'; '.join(filter(None, notes))})"

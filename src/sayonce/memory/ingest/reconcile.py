@@ -13,7 +13,7 @@ from sayonce.memory.ingest import writing
 from sayonce.memory.ingest.outcome import Outcome, Stored
 from sayonce.memory.ingest.related import Related, is_statement, related_to
 from sayonce.memory.ingest.sayings import held_at, part_before, said_at, times_said
-from sayonce.memory.relate import Relation, adds_reason
+from sayonce.memory.relate import Relation, adds_reason, is_lasting
 from sayonce.model import Kind, Memory, Origin, Review, ReviewKind, Status
 
 __all__ = ["activate", "is_statement", "reconcile", "supersede"]
@@ -24,6 +24,8 @@ _MAX_CONFLICTS = 2
 def reconcile(core: Core, memory: Memory, *, counts: bool) -> Stored:
     related = related_to(core, memory)
     changed = _changed(memory, related)
+    if memory.status is Status.CANDIDATE and counts and _revises_a_rule(memory, changed):
+        memory = replace(memory, status=Status.ACTIVE)
     for other, relation in related:
         if relation is Relation.REPEAT and _continues(memory, other, changed):
             stored = _repeat(core, other, memory, counts=counts)
@@ -82,6 +84,12 @@ def _changed(memory: Memory, related: Related) -> list[Memory]:
     # A project's rule is an exception to a global one, and does not end it.
     rivals = (other for other, relation in related if relation is Relation.CHANGE)
     return [other for other in rivals if other.project_id == memory.project_id]
+
+
+def _revises_a_rule(candidate: Memory, changed: list[Memory]) -> bool:
+    """The detector saw the words alone. That they give a standing rule a new value settles the doubt."""
+    stands = any(old.status is Status.ACTIVE and old.last_said < candidate.time for old in changed)
+    return stands and candidate.origin is Origin.USER and is_lasting(candidate.text)
 
 
 def _continues(memory: Memory, other: Memory, changed: list[Memory]) -> bool:

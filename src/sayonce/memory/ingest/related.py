@@ -46,4 +46,6 @@ def related_to(core: Core, memory: Memory) -> Related:
 
 def _relation(memory: Memory, other: Memory, cosine: float | None) -> Relation:
     newer, older = (memory, other) if memory.last_said >= other.last_said else (other, memory)
-    return compare(newer.text, older.text, cosine)
+    relation = compare(newer.text, older.text, cosine)
+    one_breath = memory.session and (memory.session, memory.time) == (other.session, other.time)
+    return Relation.UNSURE if one_breath and relation is Relation.CHANGE else relation

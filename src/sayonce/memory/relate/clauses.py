@@ -17,15 +17,32 @@ _CONDITIONS = keys("when unless before after for in on")
 _LINKS = keys("for on in to with is")
 _NEGATIONS = keys("not cease")
 _PREAMBLE = re.compile(
-    r"(?:in (?:light|view) of|in line with|based on|according to|given|following|as part of|as per|thanks to"
+    r"(?:in (?:light|view) of|in line with|based on|according to|given|to (?:start|begin) ,|for (?:better|easier)|following|as part of|as per|thanks to"
     r"|after (?:some |much |our |a |careful )?(?:talk|discuss|consult|consider|feedback|thought|thinking))"
 )
+_PURPOSE = re.compile(
+    r"(?:e\.g|for (?:example|instance|better|easier|easy|quick|clearer|greater)|such as|in line with|as per"
+    r"|as part of|to (?:better|clearly|easily|signify|signal|indicate|denote|distinguish|differentiate"
+    r"|identify|reflect|comply|conform))\b"
+)
+_COMMANDING = frozenset({"always", "never", "don't", "do", "use", "please"})
 _EMPTY = FILLER | WEAK | keys("and but now also to")
 
 
 def clauses(tokens: list[Token]) -> Iterator[list[Token]]:
+    valued = False
     for sentence in _sentences(tokens):
+        for at, token in enumerate(sentence):
+            if valued and _is_purpose(sentence, at):
+                sentence[at:] = _next_order(sentence[at:])
+                break
+            valued |= _is_value(token)
         yield from _split(_without_reason(_without_preamble(sentence)))
+
+
+def _is_purpose(sentence: list[Token], at: int) -> bool:
+    """True of "to signify that", "for easier tracking" and "for example"."""
+    return bool(_PURPOSE.match(" ".join(token.text for token in sentence[at : at + 3])))
 
 
 def refers_back(clause: list[Token]) -> bool:
@@ -77,19 +94,29 @@ def _without_reason(sentence: list[Token]) -> list[Token]:
         ) or (token.key in ",(" and following.text in _PRONOUNS and at > 1 and _has_order(sentence[:at]))
         if not gives_reason:
             continue
-        if token.text in ("which", "so that") and _only_announces(sentence[:at], sentence[at:]):
+        if token.text in ("which", "so that", "so") and _only_announces(sentence[:at], sentence[at:]):
             sentence = [*sentence[:at], Token(";", Form.MARK, ";"), *sentence[at + 1 :]]
             return _without_reason(sentence)
         if any(word.key not in _EMPTY for word in sentence[:at]):
-            return sentence[:at]
+            return [*sentence[:at], *_without_reason(_next_order(sentence[at + 1 :]))]
         comma = next((end for end in range(at, len(sentence)) if sentence[end].key == ","), len(sentence))
         return _without_reason(sentence[comma + 1 :])
     return sentence
 
 
+def _next_order(reason: list[Token]) -> list[Token]:
+    """What is left of "because it is fast, and never use lodash" once the reason is gone."""
+    for at, (comma, joint, verb) in enumerate(zip(reason, reason[1:], reason[2:], strict=False)):
+        if comma.key == "," and joint.key in ("and", "but") and verb.text in _COMMANDING:
+            return [Token(";", Form.MARK, ";"), *reason[at + 2 :]]
+    return []
+
+
 def _only_announces(before: list[Token], after: list[Token]) -> bool:
     """True of "we have a new convention for buckets, which is to start them with 'corp-'"."""
-    announces = any(token.text in ("new", "convention", "rule") or token.key == "switch" for token in before)
+    announces = any(
+        token.text in ("new", "convention", "rule", "name") or token.key == "switch" for token in before
+    )
     return announces and not any(map(_is_value, before)) and any(map(_is_value, after))
 
 

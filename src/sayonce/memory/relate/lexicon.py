@@ -37,7 +37,7 @@ use rely_on opt_for settled_on decided_on standardize_on default_to
 switch migrate move swap transition shift convert change update bump raise increase decrease reduce rename
 id ids identifier
 is are be been being am was were become becomes became remain equals
-prefix start begin prepend front leading precede
+prefix start begin commence prepend front leading precede
 suffix end append finish trailing terminate postfix conclude
 function func fn
 argument arg parameter param function_argument function_parameter
@@ -129,7 +129,7 @@ not nunca jamás jamais pas nie niemals nicht kein keine keinen não non mai н�
 cease stop quit no_longer no_more discontinue abandon ditch get_rid_of away_from done_with deprecated
 insteadof instead_of rather_than in_place_of as_opposed_to statt anstatt вместо
 infavorof in_favor_of in_favour_of
-formerly previously used_to originally earlier until_now last_time in_the_past
+formerly been_using so_far previously used_to originally earlier until_now last_time in_the_past
 now anymore any_more nowadays these_days ahora agora maintenant désormais jetzt теперь
 always a_partir_de à_partir_de de_ahora_en_adelante ab_jetzt ab_sofort von_nun_an
 also too as_well additionally in_addition
@@ -150,6 +150,11 @@ send sent
 build built
 keep kept
 from off
+please avoid_confusion avoid_any_confusion not_seem
+please internal_guideline internal_standard internal_convention internal_policy development_process
+please development_practice development_team development_standard modify_your_approach
+cease forget_the forget_about
+always don't_forget_the don't_forget_about
 please not_sure no_doubt small_detail little_detail
 """
 
@@ -171,7 +176,7 @@ whatever whichever entire whole own one time_being siempre toujours immer sempre
 utiliser verwende benutze nutze используй bitte por favor el la los las le les der die das de du des un una
 une ein eine ne stress emphasize emphasise highlight reiterate clarify inform announce introduce
 implement suggest recommend propose appreciate hope noticed forgot discussed talk matter aware vital
- accordingly moreover furthermore however lastly finally
+ accordingly moreover furthermore however lastly finally where seem worry other haven't hasn't future upcoming
 """
 
 # These neither tie two statements together nor set them apart.
@@ -241,6 +246,12 @@ ACTIONS = {
     for verb in verbs.split()
 }
 CONDITIONS = keys("when unless before after until")
+# Where these always live, so that to say it narrows nothing.
+HOMES = {
+    key(thing): keys(homes)
+    for things, homes in (("method attribute property", "class object"), ("argument", "function"))
+    for thing in things.split()
+}
 AFFIXES = keys("prefix suffix")
 # After one of these, "in", "on" and "to" give the value. Elsewhere they give the scope.
 PLACING = keys(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from sayonce.memory.relate import lexicon
 from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role
 from sayonce.memory.relate.clauses import refers_back
@@ -18,6 +20,8 @@ _PLACES = keys("in on at to into inside under from onto")
 _MODALS = keys("always must should please need want only remember ensure let's can may")
 _LINKS = FILLER | WEAK | keys("is use")
 _BINDING = keys("always must should only use")
+_CONSTRUCTS = keys("statement decorator block comment call docstring line annotation header")
+_THEIR = keys("their its")
 _PARTS = keys("package module app")
 _REPORTS = wordset("was were took had ran got found saw did made broke wrote")
 _UNCHANGING = wordset("decided agreed switched moved changed migrated updated renamed bumped used")
@@ -52,11 +56,15 @@ class Reader:
             previous = self.tokens[at - 1] if at else _NOTHING
             if grammar and (self._polarity(token, previous, following) or self._link(token, following)):
                 self.naming &= not self.phrase and token.form is not Form.MARK
-                self.phrase = []
+                # "Queue and topic names" is one subject.
+                self.phrase = self.phrase if self.affixes and token.key in ("and", "or") else []
                 self.after_the = token.key == "the"
             else:
                 self._term(token, previous, following)
         claim = self.claim
+        self._keep_nearest_affix()
+        if self.affixes and not claim.named and self.tokens[0].key == "when" and self._owns_names():
+            claim.named = [word for word in next(iter(claim.phrases), []) if word not in lexicon.AFFIXES]
         claim.comments = not (claim.values or claim.negated) and refers_back(self.tokens)
         claim.binds = claim.imperative or claim.negated or not self.seen.isdisjoint(_BINDING)
         verb = next((token for token in self.tokens if token.key not in FILLER | {"not"}), _NOTHING)
@@ -70,6 +78,19 @@ class Reader:
             claim.negated = True
         claim.refused -= claim.terms
         return claim
+
+    def _owns_names(self) -> bool:
+        """True of "when you add a queue, start its name with 'q_'"."""
+        return any(one.key in _THEIR and two.key == _NAME for one, two in pairwise(self.tokens))
+
+    def _keep_nearest_affix(self) -> None:
+        """In "before you start, end names with '_x'" only one of the two verbs speaks of the name."""
+        values = [at for at, token in enumerate(self.tokens) if token.key in self.claim.values]
+        if len(values) == 1 and self.claim.subject.keys() >= lexicon.AFFIXES:
+            verbs = [at for at, token in enumerate(self.tokens) if token.key in lexicon.AFFIXES]
+            nearest = min(verbs, key=lambda at: (at > values[0] + 1, abs(at - values[0])))
+            for other in lexicon.AFFIXES - {self.tokens[nearest].key}:
+                del self.claim.subject[other]
 
     def _polarity(self, token: Token, previous: Token, following: Token) -> bool:
         claim, word = self.claim, token.key
@@ -92,6 +113,8 @@ class Reader:
             self.role = Role.SUBJECT
             if following.text.endswith("ing"):  # "Never push without asking" is "ask before you push".
                 claim.subject = dict.fromkeys([*claim.subject, key("before")], Role.CONDITION)
+        elif word == _INSTEAD_OF and following.text.endswith("ing") and not claim.terms:
+            claim.negated = claim.orders = claim.revises = True
         elif word in (_INSTEAD_OF, _REPLACE) or (word == "over" and claim.values):
             self.refusing = claim.orders = True
             claim.revises |= word == _REPLACE
@@ -179,7 +202,7 @@ class Reader:
             claim.plural.add(word)
         if token.text.endswith(("ing", "ion", "ment", "ity")):
             claim.abstract.add(word)
-        if self.refusing:
+        if self.refusing and not (self.affixes and token.form is Form.WORD and word not in FAMILY_OF):
             claim.refused.add(word)
             return
         if kind := self._kind(token, previous, following):
@@ -210,7 +233,9 @@ class Reader:
     def _kind(self, token: Token, previous: Token, following: Token) -> str | None:
         """The kind of value that this token is, or None if it belongs to the subject."""
         word = token.key
-        if self.affixes and token.form is Form.LITERAL:
+        if self.affixes and following.key in _CONSTRUCTS and token.form is Form.LITERAL:
+            return COMMON  # "End it with a `return` statement" is not about its name.
+        if self.affixes and (token.form is Form.LITERAL or (previous.key == "with" and len(token.text) == 2)):
             place = previous.key in _PLACES and "/" in word
             return None if place or (self.claim.values and "_" not in word[0] + word[-1]) else NAMED
         if self.affixes and token.form is not Form.NUMBER and word not in FAMILY_OF:
@@ -230,7 +255,13 @@ class Reader:
             if self.role is Role.VALUE or anywhere or family == "letter case":
                 return family
             return family if family == "days" else None
-        if self.role is not Role.VALUE or word in QUALIFIERS or word in lexicon.SETTINGS:
+        if (
+            self.role is not Role.VALUE
+            or self.naming
+            or following.key == _NAME
+            or word in QUALIFIERS
+            or word in lexicon.SETTINGS
+        ):
             return None
         if token.form is not Form.WORD:
             describes = word.replace("-", "").isalpha() and "-" in word and following.text.endswith("s")

@@ -14,6 +14,7 @@ from sayonce.memory.relate.reader import Reader
 from sayonce.memory.relate.tokens import Form, tokenize
 from sayonce.model import text_digest
 
+_MOST_CLAIMS = 12
 _LONGEST = 600  # Characters. A longer text is a document, which no single statement replaces.
 
 
@@ -33,7 +34,7 @@ def read(text: str) -> Statement:
 def _read(text: str) -> Statement:
     tokens = tokenize(text)
     said = _merged([Reader(clause).read() for clause in clauses(tokens) if clause])
-    claims = _essential(said)
+    claims = _essential(said) if len(said) <= _MOST_CLAIMS else []
     asides = [claim for claim in said if not (claim.comments or claim.past or _announces(claim))]
     handles = {term for claim in claims for term in (*claim.terms, *claim.refused)}
     handles |= {f"<{FAMILY_OF[term]}>" for term in handles if term in FAMILY_OF}
@@ -45,9 +46,11 @@ def _read(text: str) -> Statement:
 def _merged(claims: list[Claim]) -> list[Claim]:
     """Join "don't use X; use Y", and "we used X; now Y", into the one claim that they make."""
     merged: list[Claim] = []
-    revises = False
+    revises = past = False
     for claim in claims:
         revises |= claim.revises
+        claim.past |= past
+        past = claim.past and not claim.terms  # "Previously, ..."
         if not claim.terms:
             continue
         claim.revises = revises
@@ -113,11 +116,24 @@ def _essential(claims: list[Claim]) -> list[Claim]:
         for claim in claims
         if not claim.past
         and not claim.reports
-        and (set(claim.values.values()) - {COMMON} or (claim.orders and not _announces(claim)))
+        and (_is_specific(claim) or (claim.orders and not _announces(claim)))
     ]
-    if any(claim.values for claim in firm):
-        return [claim for claim in firm if claim.values or (claim.binds and not claim.comments)]
-    return firm or claims
+    if any(map(_is_specific, firm)):
+        firm = [claim for claim in firm if _is_specific(claim) or (claim.binds and not claim.comments)]
+    conventions = [claim for claim in firm if claim.named and claim.values and not claim.negated]
+    return [claim for claim in firm if not any(_leads_up(claim, one) for one in conventions)] or claims
+
+
+def _is_specific(claim: Claim) -> bool:
+    return bool(set(claim.values.values()) - {COMMON})
+
+
+def _leads_up(claim: Claim, convention: Claim) -> bool:
+    """True of "avoid other prefixes", and of the value that the convention is said to replace."""
+    if not claim.values:
+        return claim.subject.keys() - {"change", "update"} <= convention.subject.keys()
+    earlier_value = convention.revises and claim.subject.keys() <= convention.subject.keys()
+    return claim is not convention and earlier_value and not claim.revises
 
 
 def _announces(claim: Claim) -> bool:

@@ -11,6 +11,7 @@ from sayonce.memory.relate.lexicon import (
     ADDITIVE,
     AFFIXES,
     FAMILY_OF,
+    HOMES,
     QUALIFIERS,
     SETTINGS,
     THINGS,
@@ -61,6 +62,14 @@ def bears_on(text: str, others: Mapping[int, str]) -> list[int]:
     ]
 
 
+def is_lasting(text: str) -> bool:
+    """Whether it cannot be meant for one turn only, as "use npm" can: a convention, or news of a change."""
+    return all(
+        (claim.named and claim.values) or (claim.revises and not claim.imperative)
+        for claim in read(text).claims
+    )
+
+
 def adds_reason(new: str, old: str) -> bool:
     """Of a repeat: does it say all that the old words say, and for the first time why?"""
     explains = _BECAUSE in read(new).words and _BECAUSE not in read(old).words
@@ -97,6 +106,7 @@ class _Pair:
         implied = {
             word for value in new.terms | old.terms for word in TOPICS.get(FAMILY_OF.get(value, ""), ())
         }
+        implied |= {home for word in self.shared for home in HOMES.get(word, ())}
         self.topic = (self.shared & (new.subject.keys() | old.subject.keys())) - self.crossed
         self.extra = new.subject.keys() - old.terms - old.refused - implied
         self.missing = old.subject.keys() - new.terms - new.refused - implied
@@ -125,7 +135,7 @@ class _Pair:
         if narrower or wider:
             return _Fit.NARROWER if narrower else _Fit.WIDER
         if self.extra or self.missing:
-            if self.topic:
+            if self.topic - AFFIXES:
                 return _Fit.LOOSE
             return _Fit.NARROWER if self.extra else _Fit.WIDER
         return _Fit.SAME
@@ -180,6 +190,8 @@ class _Pair:
             return verdict
         if self.fit is _Fit.WIDER and self.new.refused & self.old.terms and not self.topic:
             return Relation.CHANGE  # "Switch from Redis to Valkey" names what it ends.
+        if self.fit is _Fit.WIDER and self.shared & AFFIXES and self.missing <= FAMILY_OF.keys():
+            return verdict  # The new convention holds in every language.
         return (
             Relation.NEIGHBOUR if (self.extra | self.missing) & QUALIFIERS and self.topic else Relation.UNSURE
         )
