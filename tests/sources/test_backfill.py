@@ -1,7 +1,9 @@
 import pytest
 from sources.rig import LONG_AGO, append, row
 
-from sayonce.model import EventKind
+from sayonce.memory import ingest
+from sayonce.memory.forget import forget
+from sayonce.model import Memory
 from sayonce.sources import backfill
 
 
@@ -26,7 +28,7 @@ def test_history_is_read_newest_first_as_the_past_and_only_once(start, shop, imp
 
     done = backfilled(sources)
     assert [(event.text, event.past) for event in sources.events()] == [("newer", True), ("older", True)]
-    assert sources.events(EventKind.COMMIT)[0].text.startswith("Revert")
+    assert [memory.id for memory in sources.memories()] == [3, 2, 1]
     assert [memory.tags for memory in sources.memories()] == [(), ("feat", "reverted"), ("revert",)]
     assert (done.prompts_added, done.commits_added, done.bytes_read) == (2, 3, done.bytes)
     assert backfilled(sources) == backfill.Progress()
@@ -61,8 +63,21 @@ def test_an_excluded_project_is_left_out_until_it_is_included_again(start, shop,
     projects = sources.core.projects
     excluded = projects.set_excluded(projects.at(str(shop.root)), excluded=True)
     backfilled(sources)
-    assert sources.core.store.events.count() == 0
+    assert (sources.prompts(), sources.texts()) == ([], [])
 
     projects.set_excluded(excluded, excluded=False)
     backfilled(sources)
     assert (sources.prompts(), sources.texts()) == (["said long ago"], ["Start the shop"])
+
+
+def test_words_that_were_forgotten_do_not_come_back_with_an_old_commit(sources, shop, impatient):
+    words = "The staging host is called zebra."
+    shop.commit(f"Move staging\n\n{words}", at=LONG_AGO + 1)
+    core = sources.core
+    forget(
+        core,
+        [ingest.remember(core, Memory(text=words, project_id=core.projects.at(str(shop.root)).id)).memory],
+    )
+    backfilled(sources)
+    assert sources.texts()[1].startswith("Move staging")
+    assert "zebra" not in sources.texts()[1]

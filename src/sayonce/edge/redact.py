@@ -70,6 +70,8 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """`patterns` are the user's own regular expressions, masked wherever they match."""
+    if len(text) < 16 and text.isalnum() and not patterns:  # Most keys and tags. No known secret is so short.
+        return text
     text = drop_blocks(text)
     for pattern in patterns:
         text = re.sub(pattern, lambda match: MASK if match[0] else "", text)
@@ -84,10 +86,11 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
 def drop_blocks(text: str) -> str:
     """The part of redaction that spans lines, and so must see a text before it is cut."""
     text = _UNSTORABLE.sub("\ufffd", text)
-    text = _without(_PRIVATE_TAG, text, "", drop_unclosed=True)
+    if "<" in text:
+        text = _without(_PRIVATE_TAG, text, "", drop_unclosed=True)
     if "sayonce" in text:
         text = _without(_OWN_TAG, text, "", drop_unclosed=False)
-    return _without(_KEY_TAG, text, MASK, drop_unclosed=True)
+    return _without(_KEY_TAG, text, MASK, drop_unclosed=True) if "PRIVATE KEY" in text else text
 
 
 def names_a_secret(key: str, value: Any) -> bool:

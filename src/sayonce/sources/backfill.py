@@ -6,12 +6,13 @@ The request and its progress are in the store, so the work goes on after a resta
 import logging
 import time
 from collections.abc import Generator, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from sayonce.memory.blanking import without_digests
 from sayonce.memory.core import Core
-from sayonce.model import digest
-from sayonce.sources.commits import log, recording
+from sayonce.model import Event, digest
+from sayonce.sources.commits import log, memories, recording
 from sayonce.sources.commits.recording import Checkout
 from sayonce.sources.switch import Switch
 from sayonce.sources.transcripts import places
@@ -21,7 +22,8 @@ from sayonce.sources.transcripts.reading import Reading
 logger = logging.getLogger(__name__)
 _PROGRESS = "backfill:progress"
 _CURSORS = "backfill:cursor:"
-_READ_AT_ONCE = 250  # Commits.
+_TIPS = "backfill:tips:"
+_READ_AT_ONCE = 500  # Commits.
 # Events are distilled in the order of arrival, so a live one would wait behind any that we run ahead by.
 _MOST_WAITING = 250
 _STALLED_SECONDS = 5.0
@@ -50,7 +52,7 @@ def survey(core: Core) -> Progress:
     return Progress(
         transcripts=len(transcripts),
         bytes=sum(found.status.st_size for found in transcripts),
-        commits=sum(len(names) for _, names in _unread_commits(core, Progress())),
+        commits=sum(len(names) for _, _, names in _unread_commits(core, Progress())),
     )
 
 
@@ -131,21 +133,31 @@ class Backfill:
         done.bytes_read = done.bytes
 
     def _read_commits(self, done: Progress) -> Iterator[None]:
+        """Straight to memories: git keeps the record, and a copy of it as events would double the cost."""
         core, switch = self._core, Switch(self._core, "git")
         unread = _unread_commits(core, done)
-        done.commits = done.commits_read + sum(len(names) for _, names in unread)
-        for checkout, names in unread:
-            for start in range(0, len(names) if switch.is_on() else 0, _READ_AT_ONCE):
-                batch = names[start : start + _READ_AT_ONCE]
-                try:
-                    done.commits_added += recording.record(
-                        core, checkout, log.read(checkout.root, batch), switch
-                    )
-                except log.UnreadableError as error:
-                    _note_unreadable(done, error)
-                    break
-                done.commits_read += len(batch)
-                yield
+        done.commits = done.commits_read + sum(len(names) for _, _, names in unread)
+        for checkout, tips, names in unread:
+            try:
+                for start in range(0, len(names), _READ_AT_ONCE):
+                    if not switch.is_on():
+                        return
+                    commits = log.read(checkout.root, names[start : start + _READ_AT_ONCE])
+                    events = recording.new_events(core, checkout, commits, switch)
+                    done.commits_added += memories.remember(core, _without_forgotten(core, events))
+                    done.commits_read += len(commits)
+                    yield
+                    if (project := core.store.projects.get(checkout.project.id)) and project.excluded:
+                        break
+                else:
+                    core.store.state.set(_TIPS + digest(checkout.root), tips)
+            except log.UnreadableError as error:
+                _note_unreadable(done, error)
+
+
+def _without_forgotten(core: Core, events: list[Event]) -> list[Event]:
+    forgotten = {stone.text_digest for stone in core.store.tombstones.after(0.0)}
+    return [replace(e, text=without_digests(e.text, forgotten)) for e in events] if forgotten else events
 
 
 def _note_unreadable(done: Progress, error: Exception) -> None:
@@ -163,14 +175,16 @@ def _unread_transcripts(core: Core) -> list[Found]:
     return sorted(unread, key=lambda found: -found.status.st_mtime)
 
 
-def _unread_commits(core: Core, done: Progress) -> list[tuple[Checkout, list[str]]]:
+def _unread_commits(core: Core, done: Progress) -> list[tuple[Checkout, list[str], list[str]]]:
+    """For each repository: its branch tips, and the commits that are left, newest first."""
     unread = []
     for checkout in recording.checkouts(core) if core.config.capture.git else ():
+        core.pace.give_way()
         try:
-            names = log.between(checkout.root, log.tips(checkout.root), ())
+            tips = log.tips(checkout.root)
+            names = log.between(checkout.root, tips, core.store.state.get(_TIPS + digest(checkout.root), ()))
         except log.UnreadableError as error:
             _note_unreadable(done, error)
             continue
-        unread.append((checkout, [name for name in names if not recording.is_known(core, checkout, name)]))
-        core.pace.give_way()
+        unread.append((checkout, tips, recording.unknown(core, checkout, names)))
     return unread

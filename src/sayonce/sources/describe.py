@@ -4,12 +4,12 @@ from collections import deque
 
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
-from sayonce.model import Event, EventKind, Memory
+from sayonce.model import Event, EventKind
 from sayonce.sources.commits import memories, origin
 from sayonce.sources.files import news
 
 _KINDS = (EventKind.COMMIT, EventKind.FILE)
-_BATCH = 25  # Hooks wait for the transaction, so it stays short.
+_BATCH = 100
 _MOST_UNLINKED = 20
 
 
@@ -20,33 +20,25 @@ class Describer:
         self._linked_at = 0  # The last event that had arrived when those were tried.
 
     def step(self) -> bool:
-        core, drafts = self._core, self._drafts()
-        if not drafts:
+        core = self._core
+        events = core.store.events.waiting(_KINDS, _BATCH)
+        if not events:
             self._link_late()
             return False
-        with core.store.write():
-            for event, draft in drafts:
-                if draft and event.kind is EventKind.FILE:
-                    ingest.remember(core, draft)
-                elif draft:
-                    memories.store(core, event, draft)
-                    if not (event.past or event.details.get("foreign")):
-                        self._unlinked.append((event, core.now() + origin.LONGEST_CALL))
-            core.store.events.mark((event.id for event, _ in drafts), distilled=True)
+        commits = [event for event in events if event.kind is EventKind.COMMIT]
+        memories.remember(core, commits)
+        for event in events:
+            if event.kind is EventKind.FILE and (draft := news.draft(core, event)):
+                ingest.remember(core, draft)
+        # After the memories, which a second pass would find stored.
+        core.store.events.mark((event.id for event in events), distilled=True)
+        own = (event for event in commits if event.details and not event.details.get("foreign"))
+        self._unlinked.extend((event, core.now() + origin.LONGEST_CALL) for event in own)
+        self._linked_at = 0
         return True
 
     def pending(self) -> int:
         return self._core.store.events.count_waiting(_KINDS)
-
-    def _drafts(self) -> list[tuple[Event, Memory | None]]:
-        drafts: list[tuple[Event, Memory | None]] = []
-        for event in self._core.store.events.waiting(_KINDS, _BATCH):
-            draft = (memories if event.kind is EventKind.COMMIT else news).draft(self._core, event)
-            alike = draft and any(other and other.uid == draft.uid for _, other in drafts)
-            if drafts and (alike or "rewrites" in event.details):
-                break  # It builds on a memory that this batch has yet to store.
-            drafts.append((event, draft))
-        return drafts
 
     def _link_late(self) -> None:
         core = self._core

@@ -9,6 +9,10 @@ from sayonce.store.database import as_json
 _WINDOW = "project_id = ?1 AND kind = 'tool' AND time BETWEEN ?2 AND ?3"
 
 
+def any_between(store: Store, project_id: str, since: float, until: float) -> bool:
+    return bool(store.db.value(f"SELECT 1 FROM events WHERE {_WINDOW} LIMIT 1", [project_id, since, until]))
+
+
 def running(store: Store, project_id: str, program: str, since: float, until: float) -> list[Event]:
     """Shell calls whose command holds this word, oldest first."""
     condition = """data LIKE '%"action":"run"%' AND instr(json_extract(data, '$.tool.command'), ?4)"""

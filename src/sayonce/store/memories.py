@@ -78,6 +78,10 @@ class Memories:
     def by_ref(self, project_id: str | None, ref: str) -> Memory | None:
         return next(iter(self.select("m.ref = ? AND +m.project_id IS ?", [ref, project_id])), None)
 
+    def refs_among(self, project_id: str, refs: Sequence[str]) -> set[str]:
+        sql = f"SELECT ref FROM memories WHERE {among('ref')} AND +project_id = ?"
+        return set(self._db.values(sql, [as_json(list(refs)), project_id]))
+
     def from_events(self, event_ids: Sequence[int]) -> list[Memory]:
         linked = f"m.id IN (SELECT memory_id FROM memory_sources WHERE {among('event_id')})"
         return self.select(linked, [as_json(list(event_ids))])

@@ -1,5 +1,6 @@
 """Turn a recorded commit into a memory. An amend or a rebase updates the one that it had."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +11,26 @@ from sayonce.sources.commits import log, message, origin
 
 _REVERTED = "commits:reverted:"
 _SHORT = 7
+_BATCH = 25  # Hooks wait for the transaction, so it stays short.
 
 
-def draft(core: Core, event: Event) -> Memory | None:
+def remember(core: Core, commits: Sequence[Event]) -> int:
+    """Return how many were not known. History passes through here without being stored as events."""
+    batch: dict[str, tuple[Event, Memory]] = {}
+    stored = 0
+    for event in commits:
+        memory = _draft(core, event)
+        if batch and ("rewrites" in event.details or (memory and memory.uid in batch)):
+            stored += _store(core, batch)  # It builds on a memory of this batch.
+            memory = _draft(core, event)
+        if memory:
+            batch[memory.uid] = (event, memory)
+        if len(batch) >= _BATCH:
+            stored += _store(core, batch)
+    return stored + _store(core, batch)
+
+
+def _draft(core: Core, event: Event) -> Memory | None:
     """None if it needs no memory of its own. This may run git, so it comes before the transaction."""
     details, memories = event.details, core.store.memories
     if "hash" not in details or memories.by_ref(event.project_id, details["hash"]):
@@ -45,7 +63,7 @@ def draft(core: Core, event: Event) -> Memory | None:
         project_id=event.project_id,
         author=details.get("author"),
         ref=details["hash"],
-        sources=(event.id,),
+        sources=(event.id,) if event.id else (),
         time=event.time,
         details={name: value for name, value in extras.items() if value},
     )
@@ -53,15 +71,21 @@ def draft(core: Core, event: Event) -> Memory | None:
     return replace(memory, session=source.session, agent=source.agent) if source else memory
 
 
-def store(core: Core, event: Event, memory: Memory) -> None:
+def _store(core: Core, batch: dict[str, tuple[Event, Memory]]) -> int:
+    """Empties the batch."""
+    core.pace.give_way()
     with core.store.write():
-        if squashed := [old for old in _earlier_versions(core, event) if old.uid != memory.uid]:
-            ingest.remove(core, squashed)
-        stored = ingest.refresh(core, memory).memory
-        if reverts := memory.details.get("reverts"):
-            # Kept aside as well, because history is read newest first.
-            core.store.state.set(_REVERTED + reverts, memory.ref)
-        _show_revert(core, stored)
+        for event, memory in batch.values():
+            if squashed := [old for old in _earlier_versions(core, event) if old.uid != memory.uid]:
+                ingest.remove(core, squashed)
+            stored = ingest.refresh(core, memory)
+            if reverts := memory.details.get("reverts"):
+                # Kept aside as well, because history is read newest first.
+                core.store.state.set(_REVERTED + reverts, memory.ref)
+            _show_revert(core, stored.memory)
+    count = len(batch)
+    batch.clear()
+    return count
 
 
 def link(core: Core, event: Event) -> bool:

@@ -15,6 +15,10 @@ _SHORT_HASH = 7
 
 def call_behind(core: Core, commit: Event) -> Event | None:
     """`commit` is an event of kind COMMIT. The result is a tool call, which names its session."""
+    if not calls.any_between(
+        core.store, commit.project_id or "", commit.time - DAY, commit.time + LONGEST_CALL
+    ):
+        return None  # As for most of a long history.
     return committing_call(core, commit) or (
         None if commit.details.get("foreign") else _editing(core, commit)
     )

@@ -1,18 +1,16 @@
-"""Store commits as events, noting which earlier commits each one is a new version of."""
+"""Make events of commits, noting which earlier commits each one is a new version of."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from sayonce import git
-from sayonce.memory import ingest
+from sayonce.edge.trim import OUTPUT_LIMIT, clean
 from sayonce.memory.core import Core
 from sayonce.memory.ingest.events import is_captured
 from sayonce.model import Channel, Event, EventKind, Project, digest
 from sayonce.sources.commits.log import Commit
 from sayonce.sources.switch import Switch
-
-_BATCH = 25  # Hooks wait for the transaction, so it stays short.
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,32 +33,25 @@ def checkouts(core: Core) -> list[Checkout]:
     return list(found.values())
 
 
-def is_known(core: Core, checkout: Checkout, commit: str) -> bool:
-    store = core.store
-    return bool(
-        store.events.by_key(checkout.key(commit))
-        or store.memories.by_ref(checkout.project.id, commit)
-        or was_forgotten(core, commit)
-    )
+def unknown(core: Core, checkout: Checkout, commits: Sequence[str]) -> list[str]:
+    """Those that are neither remembered nor forgotten."""
+    remembered = core.store.memories.refs_among(checkout.project.id, commits)
+    return [name for name in commits if name not in remembered and not was_forgotten(core, name)]
 
 
-def record(
+def new_events(
     core: Core, checkout: Checkout, commits: Sequence[Commit], switch: Switch, gone: Sequence[Commit] = ()
-) -> int:
-    """Return how many were stored. `gone` are the commits that left every branch as these arrived."""
+) -> list[Event]:
+    """Of those that may be kept. `gone` are the commits that left every branch as these arrived."""
     email = own_email(checkout.root) if commits else ""
     events = []
     for commit in commits:
+        core.pace.give_way()
         earlier = _rewritten_by(commit, gone, commits)
         forgotten = any(was_forgotten(core, name) for name in earlier)
         if not forgotten and _is_wanted(core, checkout.project, commit, switch):
             events.append(as_event(core, checkout, commit, email, earlier))
-    stored = 0
-    for start in range(0, len(events), _BATCH):
-        core.pace.give_way()
-        with core.store.write():
-            stored += sum(bool(ingest.record(core, event)) for event in events[start : start + _BATCH])
-    return stored
+    return events
 
 
 def own_email(root: Path) -> str:
@@ -84,7 +75,7 @@ def as_event(
         kind=EventKind.COMMIT,
         channel=Channel.GIT,
         time=min(commit.time, core.now()),
-        text=commit.message,
+        text=clean(commit.message, OUTPUT_LIMIT, core.config.privacy.patterns).strip(),
         cwd=str(checkout.root),
         project_id=checkout.project.id,
         past=commit.time < core.installed_at,
@@ -97,8 +88,10 @@ def _is_wanted(core: Core, project: Project, commit: Commit, switch: Switch) -> 
         return switch.was_on(time) and is_captured(core, project, time)
 
     # A rebase must not bring in work that was done during a pause.
-    written_while_on = was_on(commit.authored_at) or was_on(commit.authored_at + 0.999)
-    return was_on(commit.time) and (written_while_on or commit.time - commit.authored_at < 2)
+    rewritten = commit.time - commit.authored_at >= 2
+    return was_on(commit.time) and (
+        not rewritten or was_on(commit.authored_at) or was_on(commit.authored_at + 1)
+    )
 
 
 def _rewritten_by(commit: Commit, gone: Sequence[Commit], arrived: Sequence[Commit]) -> list[str]:

@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 
 from sayonce import git
+from sayonce.memory import ingest
 from sayonce.memory.core import Core
 from sayonce.memory.projects import tips_key
 from sayonce.sources.commits import log, recording
@@ -70,14 +71,16 @@ class GitWatcher:
         if began:  # We may have heard of the repository late, from the spool or from a transcript.
             recent = log.read(root, log.between(root, tips, (), f"--max-age={int(began)}"))
             new = list(dict.fromkeys([*new, *(commit.hash for commit in recent if commit.time >= began)]))
-        new = [name for name in reversed(new) if not recording.is_known(core, checkout, name)]
+        new = recording.unknown(core, checkout, new[::-1])
         gone = log.between(root, cursor["tips"], tips) if new else []
         rewritten = log.read(root, gone) if len(gone) <= _MOST_REWRITTEN else []
         for start in range(0, len(new), _READ_AT_ONCE):
             if core.pace.stopping:
                 return
             commits = _without_history(core, root, log.read(root, new[start : start + _READ_AT_ONCE]))
-            recording.record(core, checkout, commits, self._switch, rewritten)
+            for event in recording.new_events(core, checkout, commits, self._switch, rewritten):
+                core.pace.give_way()
+                ingest.record(core, event)
         # After the events: a crash in between reads them again, and they have keys.
         core.store.state.set(key, {"tips": tips} if began else cursor | {"tips": tips})
 
