@@ -9,6 +9,7 @@ from sayonce.memory import ingest
 from sayonce.memory.blanking import BLANK, words_of
 from sayonce.memory.core import Core
 from sayonce.memory.detect import Catch, Context, detect
+from sayonce.memory.distil.wording import gist, statements
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.model import Action, Event, EventKind, Json, Kind, Memory, Origin, Status, digest, one_line
 
@@ -93,4 +94,5 @@ def _last_attempt(turn: list[Event]) -> str:
             return f"ran `{one_line(event.tool.command, 160)}`"
         if event.tool and event.tool.action is Action.EDIT:
             return f"edited {', '.join(event.tool.files[:3])}"
-    return next((f"said: {one_line(e.text, 160)}" for e in reversed(turn) if e.kind is EventKind.REPLY), "")
+    reply = next((event.text for event in reversed(turn) if event.kind is EventKind.REPLY), "")
+    return f"said: {one_line(said, 160)}" if (said := gist(statements(reply), 160)) else ""

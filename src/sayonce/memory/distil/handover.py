@@ -34,7 +34,7 @@ def handover(core: Core, session: str, max_tokens: int) -> str:
     seen = find(replace(where, kinds=(Kind.OBSERVATION,)), _OBSERVATIONS_READ)
     done = [memory for memory in seen if DISCOVERY not in memory.tags]
     summaries = find(replace(where, kinds=(Kind.SESSION_SUMMARY,)), 1)
-    files = dict.fromkeys(file for memory in [*done, *summaries] for file in memory.files)
+    files = dict.fromkeys(file for memory in done for file in memory.files)
     standing = find(replace(where, kinds=STANDING, statuses=()), _PROMPTS_READ)
     goal, *later = _instructions(core, session, standing) or [""]
     room = _Room(max_tokens)

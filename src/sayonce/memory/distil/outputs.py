@@ -6,6 +6,7 @@ The command says little: `make check` and `npm test` can print any of these form
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sayonce.model import one_line
 
@@ -32,6 +33,7 @@ class Report:
     alarming: bool = False  # In an unknown format, a line calls itself an error.
 
 
+@lru_cache(maxsize=64)  # An open turn is read again each time it grows.
 def read(output: str) -> Report:
     text = _plain(output)
     for reader in (_pytest, _unittest, _jest, _go, _cargo, _eslint, _diagnostics, _crash):

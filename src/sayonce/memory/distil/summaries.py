@@ -15,7 +15,8 @@ from sayonce.model import Event, Filter, Json, Kind, Memory, Origin, Status, dig
 _OBSERVATIONS_READ = 60
 _PROMPTS_READ = 5
 _ASK_LIMIT = 200
-_STOP_LIMIT = 240
+_STOP_LIMIT = 220
+_FILES_KEPT = 50
 
 
 def summarise(core: Core, project_id: str | None, session: str) -> None:
@@ -30,7 +31,7 @@ def summarise(core: Core, project_id: str | None, session: str) -> None:
     asks = _asks(core, [prompt for prompt in prompts if prompt.project_id == project_id])
     goal, last_ask = next(iter(asks), ""), next(reversed(asks), "")
     done = [memory for memory in seen if DISCOVERY not in memory.tags]
-    files = dict.fromkeys(file for memory in [*done[::-1], *filter(None, [known])] for file in memory.files)
+    files = dict.fromkeys(file for memory in done[::-1] for file in memory.files)
     noted = core.store.events.session(session)
     branch = noted.branch if noted and noted.branch != "HEAD" else ""
     open_lines = still_open(seen)
@@ -47,9 +48,9 @@ def summarise(core: Core, project_id: str | None, session: str) -> None:
         uid=known.uid if known else digest("summary", project_id, session),
         kind=Kind.SESSION_SUMMARY,
         origin=Origin.AGENT,
-        title=one_line(goal or seen[0].title, TITLE_LIMIT),
+        title=one_line(f"Asked: {goal}" if goal else seen[0].title, TITLE_LIMIT),
         text="\n".join(line for line in lines if line) or seen[-1].text,
-        files=tuple(files),
+        files=tuple(files)[:_FILES_KEPT],
         project_id=project_id,
         session=session,
         agent=seen[-1].agent,
