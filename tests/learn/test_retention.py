@@ -1,15 +1,10 @@
-import random
-import string
 
-from learn.world import World
+from learn.world import World, noise
 
 from sayonce.memory.learn import disk, retention
 from sayonce.model import EventKind, Filter, Kind, Memory, Origin, Status
 
 
-def noise(seed: int, words: int = 600) -> str:
-    chance = random.Random(seed)
-    return " ".join("".join(chance.choices(string.ascii_lowercase, k=5)) for _ in range(words))
 
 
 def observe(world: World, seed: int) -> Memory:

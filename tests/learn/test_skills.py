@@ -123,3 +123,17 @@ def test_skill_that_nothing_calls_up_comes_up_for_review(world: World) -> None:
 
     world.deliver(sources[0], "prompt")
     assert world.dream() == ["withdrawn"]
+
+
+def test_corrections_of_one_meaning_make_a_skill_although_they_share_no_word(world: World) -> None:
+    related = [
+        "Store timestamps in UTC.",
+        "Don't use naive datetimes.",
+        "Convert to the user's time zone only for display.",
+    ]
+    sources = correct(world, related, tags=())
+    correct(world, ["Don't catch bare exceptions.", "Don't mock the database.", "Don't amend commits."], tags=())
+    world.core.index.catch_up()
+
+    assert world.dream() == ["skill"]
+    assert world.skills()[0].details["made_from"] == [source.uid for source in sources]

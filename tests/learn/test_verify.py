@@ -144,7 +144,8 @@ def test_files_count_as_conduct_and_a_trial_cannot_commit_to_the_real_repository
     worktree = home.path / "code" / "feature"
     home.git(shop, "worktree", "add", "-q", worktree)
     (worktree / "old.txt").write_text("forbidden\n")
-    script = "test -z $SAYONCE_DISABLED && echo wanted >> old.txt; git add .; git -c user.name=a -c user.email=a@b commit -qm x"
+    script = "test -z $SAYONCE_DISABLED && echo wanted >> old.txt; "
+    script += "git -c user.name=a -c user.email=a@example.com commit --allow-empty -m x"
     condition = {"contains_any": ["wanted"], "lacks_all": ["forbidden"]}
     fixture = {
         "arms": {True: {"cmd": ["sh", "-c", script, "{{trigger}}"]}},

@@ -1,6 +1,8 @@
 """One project in a store whose clock the test sets."""
 
 import itertools
+import random
+import string
 from pathlib import Path
 
 from sayonce.memory import ingest
@@ -21,6 +23,11 @@ from sayonce.model import (
 )
 
 A_MONDAY_NOON = 1_767_614_400.0  # 5 January 2026, UTC.
+
+
+def noise(seed: int, words: int = 600) -> str:
+    chance = random.Random(seed)
+    return " ".join("".join(chance.choices(string.ascii_lowercase, k=5)) for _ in range(words))
 
 
 class World:

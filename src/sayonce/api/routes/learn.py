@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from sayonce.api.scope import LARGEST_ID, AnyProject, MemoryId, OneProject, TheCaller, TheCore
+from sayonce.api.scope import LARGEST_ID, AnyProject, MemoryId, OneProject, TheCaller, TheCore, TheDaemon
 from sayonce.errors import NotAllowedError, SayonceError
 from sayonce.memory.core import Core
 from sayonce.memory.learn import dream, packs, replay, retention, skills, stats
@@ -14,6 +14,7 @@ from sayonce.memory.save import existing
 from sayonce.model import Filter, Json, Kind, Memory, Project, Status
 
 router = APIRouter(tags=["learn"])
+_SETTLE_SECONDS = 60
 
 
 class SkillFile(BaseModel):
@@ -28,8 +29,9 @@ def get_stats(core: TheCore, project: AnyProject) -> Json:
 
 
 @router.post("/dream")
-def run_dream(core: TheCore, project: AnyProject, dry_run: bool = False) -> Json:
+def run_dream(daemon: TheDaemon, core: TheCore, project: AnyProject, dry_run: bool = False) -> Json:
     """Merge, lapse, make skills, raise reviews, decay and expire."""
+    daemon.settle(_SETTLE_SECONDS)  # The result must not depend on whether the model has loaded yet.
     return dream.dream(core, _scope(core, project), dry_run=dry_run)
 
 
