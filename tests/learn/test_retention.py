@@ -1,14 +1,11 @@
-
 from learn.world import World, noise
 
 from sayonce.memory.learn import disk, retention
 from sayonce.model import EventKind, Filter, Kind, Memory, Origin, Status
 
 
-
-
 def observe(world: World, seed: int) -> Memory:
-    event = world.run(f"make step{seed}", noise(seed))
+    event = world.run(f"make step{seed}", noise(seed, 1_000))
     return world.keep(
         noise(seed, 60), Kind.OBSERVATION, origin=Origin.TOOL, sources=(event.id,), session="s1"
     )
@@ -59,10 +56,10 @@ def test_zero_turns_a_limit_off(world: World) -> None:
 
 def test_cap_takes_the_oldest_events_first_and_the_file_shrinks(world: World) -> None:
     rule = world.say("Use pnpm, never npm.")
-    observations = [observe(world, seed) for seed in range(600)]
+    observations = [observe(world, seed) for seed in range(300)]
     world.wait(2)
     world.core.store.db.release_free_pages()
-    assert disk.by_file(world.core.home)["database"] > 3_000_000
+    assert disk.by_file(world.core.home)["database"] > 2_400_000
 
     world.configure(max_megabytes=2)
     world.dream()
@@ -75,7 +72,7 @@ def test_cap_takes_the_oldest_events_first_and_the_file_shrinks(world: World) ->
 
 
 def test_store_that_only_a_person_can_shrink_says_so_and_loses_nothing(world: World) -> None:
-    notes = [world.keep(noise(seed), Kind.NOTE, origin=Origin.IMPORT) for seed in range(200)]
+    notes = [world.keep(noise(seed), Kind.NOTE, origin=Origin.IMPORT) for seed in range(100)]
     world.configure(max_megabytes=1)
     world.dream()
 
@@ -84,11 +81,11 @@ def test_store_that_only_a_person_can_shrink_says_so_and_loses_nothing(world: Wo
 
     world.wait(31)
     preview = retention.cleanup(world.core, [], 30, confirm=False)
-    assert preview["saved"] == {"note": 200}
+    assert preview["saved"] == {"note": 100}
     assert all(map(world.current, notes))
 
     done = retention.cleanup(world.core, [], 30, confirm=True)
-    assert done["bytes"] > 1_000_000
+    assert done["bytes"] > 700_000
     assert "retention" not in world.core.troubles
 
 

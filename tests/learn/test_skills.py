@@ -132,8 +132,31 @@ def test_corrections_of_one_meaning_make_a_skill_although_they_share_no_word(wor
         "Convert to the user's time zone only for display.",
     ]
     sources = correct(world, related, tags=())
-    correct(world, ["Don't catch bare exceptions.", "Don't mock the database.", "Don't amend commits."], tags=())
+    correct(
+        world, ["Don't catch bare exceptions.", "Don't mock the database.", "Don't amend commits."], tags=()
+    )
     world.core.index.catch_up()
 
     assert world.dream() == ["skill"]
     assert world.skills()[0].details["made_from"] == [source.uid for source in sources]
+
+
+def test_captured_fixes_are_related_by_their_error_and_not_by_the_runner_or_a_busy_file(world: World) -> None:
+    def fix(error: str, cure: str, *files: str) -> Memory:
+        text = f"`pytest` failed: {error}\nWhat worked: {cure}"
+        return world.keep(text, Kind.FIX, origin=Origin.TOOL, files=files, title=f"Fix for {error}")
+
+    for error in (
+        "AssertionError: assert 3 == 4",
+        "KeyError: 'user_id'",
+        "OperationalError: connection refused",
+    ):
+        fix(error, "Edited app.py", "app.py")
+    names = ("yaml", "requests", "numpy")
+    related = [
+        fix(f"ModuleNotFoundError: No module named '{name}'", f"Ran `uv add {name}`") for name in names
+    ]
+    world.core.index.catch_up()
+
+    assert world.dream() == ["skill"]
+    assert world.skills()[0].details["made_from"] == [source.uid for source in related]

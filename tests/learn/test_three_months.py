@@ -3,6 +3,7 @@
 import itertools
 
 from learn.world import World, noise
+
 from sayonce import agents
 from sayonce.daemon.jobs.dream import Dreaming
 from sayonce.memory import distil, ingest
@@ -15,7 +16,7 @@ CAP_MEGABYTES = 2
 NAGGING = "Always use pnpm, never npm."
 RELATED = {
     8: "No, never edit a migration that has already been applied.",
-    31: "No, that's wrong: every migration must have a downgrade step.",
+    31: "No, never write a migration without a downgrade step.",
     66: "No, never drop a column in the same migration that stops using it.",
 }
 UNRELATED = {

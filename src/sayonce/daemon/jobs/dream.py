@@ -9,7 +9,7 @@ from sayonce.model import DAY, Json
 _LAST = "dreamed_at"
 _IDLE = 300.0
 _EVERY = 6 * 3_600.0
-_WHILE_OVER_CAP = 600.0
+_WHILE_FULL = 600.0
 
 
 class Dreaming(Job):
@@ -34,7 +34,7 @@ class Dreaming(Job):
         if now - self._started < _IDLE:  # What was said while the daemon was away may confirm a catch.
             return False
         since = abs(now - core.store.state.get(_LAST, 0.0))  # The clock may have been set back.
-        if since >= DAY or (since >= _WHILE_OVER_CAP and retention.is_over_cap(core)):
+        if since >= DAY or (since >= _WHILE_FULL and retention.is_full(core)):
             return True  # Agents that never rest must not fill the disk.
         return since >= _EVERY and now - max(core.store.events.last_heard().values(), default=0.0) >= _IDLE
 

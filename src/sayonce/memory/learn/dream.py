@@ -26,12 +26,13 @@ def dream(core: Core, projects: Sequence[str | None] = (), *, dry_run: bool = Fa
             if not core.pace.stopping:
                 changes += _consolidate(core, project_id, dry_run)
         expired = retention.due(core)
+        decayed = _decay(core, tuple(projects), dry_run, {row.id for row in expired.captured})
         if not dry_run:
             expired = retention.expire(core, expired)
         return {
             "dry_run": dry_run,
             "changes": [change.to_json() for change in changes],
-            "decayed": _decay(core, tuple(projects), dry_run, {row.id for row in expired.captured}),
+            "decayed": decayed,
             "expired_events": len(expired.events),
             "expired_memories": len(expired.captured),
         }

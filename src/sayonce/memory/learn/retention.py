@@ -19,7 +19,7 @@ from sayonce.store.expiry import Row
 
 MEGABYTE = 1_000_000
 _LOG_DAYS = 180
-_HEADROOM = 0.9  # Of the cap, so that a full store is not trimmed at every turn.
+_FULL, _TRIMMED = 0.95, 0.85  # Shares of the cap: room for what arrives between two runs.
 _BATCH = 200  # Rows in one transaction, which a hook may be waiting behind.
 _EXAMPLES = 10
 
@@ -45,13 +45,13 @@ def due(core: Core) -> Plan:
         events=expiry.events(store, _cutoff(core, settings.event_days)),
         captured=expiry.memories(store, _cutoff(core, settings.memory_days), captured=True),
     )
-    if is_over_cap(core):
+    if is_full(core):
         _add_excess(core, plan)
     return plan
 
 
-def is_over_cap(core: Core) -> bool:
-    return 0 < core.config.retention.max_megabytes * MEGABYTE < expiry.bytes_in_use(core.store)
+def is_full(core: Core) -> bool:
+    return 0 < core.config.retention.max_megabytes * MEGABYTE * _FULL < expiry.bytes_in_use(core.store)
 
 
 def expire(core: Core, plan: Plan) -> Plan:
@@ -60,12 +60,12 @@ def expire(core: Core, plan: Plan) -> Plan:
     while plan and not core.pace.stopping:
         _remove(core, plan)
         done = Plan(done.events + plan.events, done.captured + plan.captured, done.saved + plan.saved)
-        plan = due(core) if is_over_cap(core) else Plan()
+        plan = due(core) if is_full(core) else Plan()
     expiry.trim_logs(core.store, _cutoff(core, _LOG_DAYS))
     core.store.db.release_free_pages()
-    if is_over_cap(core):
+    if is_full(core):
         core.troubles["retention"] = (
-            "The store is over retention.max_megabytes, and nothing more may expire by itself. "
+            "The store has reached retention.max_megabytes, and nothing more may expire by itself. "
             "Raise that setting, or see what `sayonce cleanup --all-projects --days 30` would remove."
         )
     else:
@@ -105,7 +105,7 @@ def cleanup(core: Core, projects: Sequence[str | None], days: int | None, *, con
 
 def _add_excess(core: Core, plan: Plan) -> None:
     """Events go before memories, and the work of the last day goes last."""
-    wanted = expiry.bytes_in_use(core.store) - core.config.retention.max_megabytes * MEGABYTE * _HEADROOM
+    wanted = expiry.bytes_in_use(core.store) - core.config.retention.max_megabytes * MEGABYTE * _TRIMMED
     excess = wanted - plan.size
     taken = {*plan.events}, {*plan.captured}
     everything = float("inf")

@@ -52,7 +52,9 @@ def changes(core: Core, project_id: str | None, leaving: set[int]) -> Iterator[C
     for topic, members in topics.groups(loose):
         if not any(core.store.tombstones.get(_uid(member.uid)) for member in members):
             details = {"topic": [int(topic.bond), topic.key], "anchor": members[0].uid}
-            blank = Memory(text="", uid=_uid(members[0].uid), title=topics.name(topic), details=details)
+            blank = Memory(
+                text="", uid=_uid(members[0].uid), title=topics.name(topic, members), details=details
+            )
             draft = _built(blank, members)
             yield Change("skill", draft, _made_from(members), partial(_store, core, draft), tuple(members))
 
@@ -114,10 +116,9 @@ def _store(core: Core, draft: Memory) -> None:
 
 def _built(skill: Memory, members: Sequence[Memory]) -> Memory:
     members = sorted(members, key=lambda member: (member.time, member.uid))
-    by_meaning = skill.details["topic"][0] == Bond.MEANING
-    name = f"Like “{one_line(members[0].title, 60)}”" if by_meaning else skill.title
+    name = skill.title
     files = [file for file, _ in Counter(f for member in members for f in member.files).most_common(5)]
-    occasion = "work like that below" if by_meaning else f"work that involves {name}"
+    occasion = f"work that involves {name}"
     places = ", ".join(file for file in files if file != name)
     lines = [line for member in members for line in _lines(member)]
     text = Skill(

@@ -5,6 +5,7 @@ Each member must fit its group as a whole, so a chain of chance likenesses joins
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
@@ -13,15 +14,15 @@ from typing import NamedTuple
 
 from sayonce.memory.core import Core
 from sayonce.memory.cues import cues_of
-from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, WEAK
+from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, WEAK, keys
 from sayonce.memory.relate.tokens import Form, tokenize
 from sayonce.memory.terms import STOP_WORDS
-from sayonce.model import Kind, Memory
+from sayonce.model import Kind, Memory, Origin
 
 LEAST = 3
 MOST = 12  # A skill quotes every source, and has to fit in a briefing.
 _EMPTY_TAGS = frozenset({*Kind, "correction", "corrections", "bugfix", "error", "auto", "auto-promoted"})
-_EMPTY_WORDS = FILLER | WEAK
+_EMPTY_WORDS = FILLER | WEAK | keys("never always stop avoid instead use wrong")
 _READ = 600  # Characters.
 
 
@@ -35,9 +36,11 @@ class Bond(IntEnum):
 
 
 # The mean cosine with the other members that each bond needs besides. Unrelated corrections
-# seldom pass 0.3 under MiniLM. Fixes share a form, which lifts their cosines.
+# seldom pass 0.3 under MiniLM.
 _NEEDED = {Bond.ENTITY: 0.2, Bond.WORD: 0.33, Bond.MEANING: 0.45}
-_SHARED_FORM = 0.25
+_VALUES = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|`[^`]*`|\d[\w.:]*)""")
+_CURE = re.compile(r"\bRan `([\w./-]+(?: [a-z][\w:-]*)?)")
+_ERROR_WORDS = 4
 
 
 class Topic(NamedTuple):
@@ -53,8 +56,12 @@ class Topics:
         self._topics = {memory.id: self._read(memory) for memory in memories}
         self._cosines: dict[int, dict[int, float]] = {}
 
-    def name(self, topic: Topic) -> str:
-        return self._names.get(topic, topic.key)
+    def name(self, topic: Topic, members: Sequence[Memory]) -> str:
+        """What they share, or else the longest word of each."""
+        if topic.bond is not Bond.MEANING:
+            return self._names[topic]
+        words = (re.findall(r"\b\w+(?<!ing)\b", member.title) or [member.title] for member in members[:LEAST])
+        return ", ".join(dict.fromkeys(max(own, key=len) for own in words))
 
     def fits(self, memory: Memory, topic: Topic, members: Sequence[Memory]) -> bool:
         named = topic in self._topics[memory.id] and self._margin(memory, topic.bond, members) >= 0
@@ -97,30 +104,47 @@ class Topics:
         """How much closer it is to the others than it needs to be."""
         if bond is Bond.TAG:
             return 0.0
-        if memory.id not in self._cosines:
-            self._core.pace.give_way()
-            self._cosines[memory.id] = self._core.index.cosines(memory.text[:_READ], self._memories)
-        row = self._cosines[memory.id]
-        cosines = [
-            row[other.id] - _SHARED_FORM * (memory.kind is other.kind is Kind.FIX)
-            for other in members
-            if other.id != memory.id and other.id in row
-        ]
-        if not cosines:  # No model: a shared name is enough, and a shared word is not.
+        if _is_captured(memory):
+            # Under a model all error messages are alike, so it cannot judge one fix against another.
+            members = [other for other in members if not _is_captured(other)]
+        row = self._cosines_of(memory) if members else {}
+        cosines = [row[other.id] for other in members if other.id != memory.id and other.id in row]
+        if not cosines:  # Then a shared name is enough, and a shared word is not.
             return 0.0 if bond is Bond.ENTITY else -1.0
         return fmean(cosines) - _NEEDED[bond]
 
+    def _cosines_of(self, memory: Memory) -> dict[int, float]:
+        if memory.id not in self._cosines:
+            self._core.pace.give_way()
+            self._cosines[memory.id] = self._core.index.cosines(memory.text[:_READ], self._memories)
+        return self._cosines[memory.id]
+
     def _read(self, memory: Memory) -> set[Topic]:
         names = {Topic(Bond.TAG, tag.lower()): tag for tag in memory.tags if tag.lower() not in _EMPTY_TAGS}
-        names |= {Topic(Bond.ENTITY, file.lower()): file for file in memory.files}
-        if memory.kind is not Kind.FIX:  # Every fix names the test runner, and they are not all one topic.
-            for cue in cues_of(memory.text):
-                name = " ".join([cue.target, *cue.words[:1]]).strip()
-                names[Topic(Bond.ENTITY, name.lower())] = name
-            for token in tokenize(memory.text[:_READ]):
-                if token.form in (Form.NAME, Form.LITERAL) or token.key in FAMILY_OF:
-                    names.setdefault(Topic(Bond.ENTITY, token.text), token.text)
-                elif token.form is Form.WORD and not (token.key in _EMPTY_WORDS or token.text in STOP_WORDS):
-                    names[Topic(Bond.WORD, token.key)] = token.text
+        things = _error_and_cure(memory) if _is_captured(memory) else _things(memory)
+        names |= {Topic(Bond.ENTITY, thing.lower()): thing for thing in things}
+        for token in () if _is_captured(memory) else tokenize(memory.text[:_READ]):
+            if token.form is Form.WORD and not (token.key in _EMPTY_WORDS or token.text in STOP_WORDS):
+                names[Topic(Bond.WORD, token.key)] = token.text
         self._names = names | self._names
         return {topic for topic in names if len(topic.key) > 1}
+
+
+def _things(memory: Memory) -> Iterator[str]:
+    yield from memory.files
+    yield from (" ".join([cue.target, *cue.words[:1]]).strip() for cue in cues_of(memory.text))
+    for token in tokenize(memory.text[:_READ]):
+        if token.form in (Form.NAME, Form.LITERAL) or token.key in FAMILY_OF:
+            yield token.text
+
+
+def _error_and_cure(fix: Memory) -> Iterator[str]:
+    """Not the failing command or the edited file: most fixes of a project share those."""
+    error = _VALUES.sub("…", fix.title.removeprefix("Fix for "))
+    if len(re.findall(r"\w+", error)) >= _ERROR_WORDS and "assert" not in error.lower():
+        yield error
+    yield from _CURE.findall(fix.text)
+
+
+def _is_captured(memory: Memory) -> bool:
+    return memory.origin is Origin.TOOL
