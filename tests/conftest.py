@@ -45,6 +45,7 @@ def clean_environment():
             SAYONCE_PORT="0",
             HF_HOME=str(Path(tempfile.gettempdir()) / "sayonce-models"),
             OLLAMA_HOST=f"127.0.0.1:{no_ollama.getsockname()[1]}",
+            SAYONCE_HOOK_SECONDS="20",  # No test may depend on the machine's speed.
             LANG="C.UTF-8",
             TZ="UTC",
         )

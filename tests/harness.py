@@ -122,6 +122,7 @@ class Home:
     def kill(self):
         if pid := self.pid():
             os.kill(pid, signal.SIGKILL)
+            eventually(lambda: self.pid() != pid)
 
     def fire(self, stdin, cwd=None, agent="claude-code", env=None):
         """Run the hook with these bytes, and return the finished process."""

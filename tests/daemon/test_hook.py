@@ -25,6 +25,7 @@ def prompts(home):
 def impostor(home, behave):
     """Hold the daemon's lock and socket, and treat each connection as `behave` does."""
     connections = []
+    patience = home.env.pop("SAYONCE_HOOK_SECONDS")
 
     def serve(server):
         while True:
@@ -40,6 +41,7 @@ def impostor(home, behave):
         threading.Thread(target=serve, args=[server], daemon=True).start()
         yield
         server.shutdown(socket.SHUT_RDWR)
+    home.env["SAYONCE_HOOK_SECONDS"] = patience
     for connection in connections:
         connection.close()
 
@@ -105,6 +107,23 @@ def test_a_spooled_event_that_was_stored_before_a_crash_is_not_doubled(home):
     assert prompts(home) == ["Retry uploads with jitter"]
 
 
+def test_a_briefing_that_came_too_late_is_given_at_the_first_prompt(home):
+    shop = home.repository()
+    home.run("save", "Always keep prices in integer cents.", cwd=shop)
+    home.stop()
+    with impostor(home, hang):
+        assert home.hook("SessionStart", shop, source="startup") == ""
+    assert "integer cents" in home.say("Redraw the logo.", shop)
+    assert home.say("Make it blue.", shop) == ""
+
+
+def test_the_first_conversation_after_a_reboot_gets_its_briefing(home):
+    shop = home.repository()
+    home.run("save", "Always keep prices in integer cents.", cwd=shop)
+    home.kill()
+    assert "integer cents" in home.hook("SessionStart", shop, source="startup")
+
+
 def test_a_damaged_spool_file_is_set_aside_and_holds_up_nothing(home):
     shop = home.repository()
     with impostor(home, hang):
@@ -163,7 +182,7 @@ def test_a_stranger_on_the_daemons_old_port_is_sent_nothing(home):
     with lock.held(home.store, 0), socket.create_server(("127.0.0.1", 0)) as stranger:
         (home.store / "daemon.port").write_text(str(stranger.getsockname()[1]))
         threading.Thread(target=listen, args=[stranger], daemon=True).start()
-        home.say("Retry uploads with jitter", home.path)
+        home.say("Retry uploads with jitter", home.path, env={"SAYONCE_HOOK_SECONDS": "1"})
         stranger.shutdown(socket.SHUT_RDWR)
     assert received and all(len(data) in (0, line.NONCE_BYTES) for data in received)
     assert prompts(home) == ["Retry uploads with jitter"]

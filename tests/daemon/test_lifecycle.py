@@ -1,5 +1,6 @@
 """One daemon for each home, which starts whatever is left lying about, and ends cleanly."""
 
+import json
 import os
 import shutil
 import signal
@@ -74,7 +75,7 @@ def test_a_newer_version_takes_over_once_and_no_event_is_lost(home):
     home.settle()
     for n in range(20):
         hook = (newer / "sayonce" if n % 2 else Path(sayonce.__file__).parent) / "edge/hook.py"
-        payload = f'{{"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": "{shop}", "prompt": "task {n}"}}'
+        payload = json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(shop), "prompt": f"task {n}"})
         command = [sys.executable, "-IS", hook, home.store, "claude-code"]
         subprocess.run(command, input=payload, text=True, env=home.env, check=True, capture_output=True)
     assert home.settle()["version"] == "99.0.0"

@@ -112,7 +112,7 @@ def test_our_own_words_are_never_taken_in_again(shared_home):
 def test_a_forgotten_rule_leaves_the_disk_and_its_neighbour_stays(home):
     shop = home.repository()
     home.settle()
-    said = "Fix the cart. From now on, always deploy through the zanzibar gateway. Never commit to main directly."
+    said = "Fix the cart. From now on, always deploy through the zanzibar gateway. Never commit to main."
     home.say(said, shop)
     home.hook(
         "Stop", shop, last_assistant_message="Done. From now on, always deploy through the zanzibar gateway."
@@ -126,7 +126,7 @@ def test_a_forgotten_rule_leaves_the_disk_and_its_neighbour_stays(home):
 
     assert "zanzibar" not in home.briefing(shop) + home.run("export", cwd=shop).stdout
     assert home.on_disk("zanzibar") == []
-    assert [memory["text"] for memory in home.standing(shop)] == ["Never commit to main directly."]
+    assert [memory["text"] for memory in home.standing(shop)] == ["Never commit to main."]
     assert "no memory" in home.run("forget", rule["id"], "--confirm", check=False).stderr
 
     home.say("From now on, always deploy through the zanzibar gateway.", shop, "later")

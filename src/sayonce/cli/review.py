@@ -16,7 +16,8 @@ _REWORD = ("e", "edit", "reword", False)
 _CHOICES = {
     "candidate": [("y", "yes, it should last", "confirm", False), ("n", "no", "reject", False), _REWORD],
     "quarantined": [("y", "it is harmless", "confirm", False), ("n", "reject it", "reject", False)],
-    "conflict": [("y", "the first holds", "confirm", False), ("n", "the second holds", "confirm", True), ("b", "both hold", "keep", False)],
+    "conflict": [("y", "the first holds", "confirm", False), ("n", "the second holds", "confirm", True),
+                 ("b", "both hold", "keep", False)],
     "proposal": [("y", "accept the change", "confirm", True), ("n", "keep mine", "keep", False)],
     "retirement": [("y", "retire it", "retire", False), ("n", "keep it", "keep", False)],
 }  # fmt: skip

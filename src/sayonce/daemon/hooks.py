@@ -17,7 +17,7 @@ from sayonce.memory.deliver import Responder
 from sayonce.model import Event, HookCall, Json, Moment
 
 logger = logging.getLogger(__name__)
-_OPENINGS = (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION)
+_TELLING = (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION, Moment.PROMPT)
 
 
 class Hooks:
@@ -37,7 +37,7 @@ class Hooks:
             call = agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"]))
             if call is None:
                 return b""
-            if call.moment in _OPENINGS:  # The briefing should know what was said while we were away.
+            if call.moment in _TELLING:  # The answer should know what was said while we were away.
                 self.replay(seconds=0.15)
             events = self._store(call)
             try:
@@ -50,6 +50,8 @@ class Hooks:
     def replay(self, seconds: float) -> bool:
         """Store spooled events for about this long. Returns whether more are waiting."""
         deadline = time.monotonic() + seconds
+        if not spool.waiting(str(self._core.home)):
+            return False
         if not self._replaying.acquire(timeout=seconds):
             return True
         try:
@@ -67,6 +69,7 @@ class Hooks:
             payload = _completed(payload, fields)
             if call := agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"])):
                 self._store(call)
+                self._responder.missed(call)
         except UnavailableError:
             raise
         except Exception as error:  # One bad file must not hold up the rest.

@@ -2,19 +2,19 @@
 
 import contextlib
 import json
+import os
 import re
 import time
 from typing import Any
 
 from sayonce.edge import line, paths, spawn
 
-_COLD_START_SECONDS = 0.85
 _WORTH_WAITING = ("sessionstart", "userpromptsubmit", "beforeagent", "beforesubmitprompt")
 _NOTHING_TO_KEEP = ("pretooluse", "beforetool")
 _NAMES = re.compile(rb'"(hook_event_name|session_id|cwd|tool_name|tool_use_id)"\s*:\s*("[^"\\]{0,999}")')
 
 
-def cope(home: str, fields: line.Fields, raw: bytes, started: float, *, absent: bool) -> bytes:
+def cope(home: str, fields: line.Fields, raw: bytes, deadline: float, *, absent: bool) -> bytes:
     if absent:
         with contextlib.suppress(OSError):
             spawn.start_unless_starting(home)
@@ -23,12 +23,12 @@ def cope(home: str, fields: line.Fields, raw: bytes, started: float, *, absent: 
     if (payload := parse(raw)) is None:
         return b""
     event = str(payload.get("hook_event_name", "")).lower()
-    while (
-        absent and event in _WORTH_WAITING and (left := started + _COLD_START_SECONDS - time.monotonic()) > 0
-    ):
+    while absent and event in _WORTH_WAITING and (left := deadline - time.monotonic()) > 0:
         try:
             reply, output = line.ask(home, "hook", left, raw, **fields)
         except OSError:
+            if _failed_to_start(home):
+                break
             time.sleep(0.02)
             continue
         if "error" not in reply:
@@ -39,7 +39,7 @@ def cope(home: str, fields: line.Fields, raw: bytes, started: float, *, absent: 
         try:
             spool.put(home, fields, payload)
         except OSError as error:
-            trouble = f"{home} cannot be written ({error.strerror}). Free some disk space, or check its permissions."
+            trouble = f"{home} cannot be written ({error.strerror}). Free disk space, or check permissions."
     return _warning(payload, trouble) if trouble else b""
 
 
@@ -58,6 +58,16 @@ def parse(raw: bytes) -> dict[str, Any] | None:
         for key, value in _NAMES.findall(raw[:65_536])[::-1]
     }
     return names | {"tool_response": {"stdout": "[… too large to keep …]"}}
+
+
+def _failed_to_start(home: str) -> bool:
+    try:
+        trouble, start = (
+            os.stat(os.path.join(home, name)).st_mtime for name in (paths.TROUBLE, paths.STARTING)
+        )
+    except OSError:
+        return False
+    return trouble >= start
 
 
 def _warning(payload: dict[str, Any], trouble: str) -> bytes:

@@ -7,9 +7,10 @@ import os
 import sys
 import time
 
-PATIENCE = 0.65  # Seconds, so that spooling still fits in the one second that we promise.
 # Variables whose presence tells which program is really calling.
 TELLTALES = ("CURSOR_VERSION",)
+# Seconds kept back from the hook's time: for spooling after a hung daemon, and after a slow start.
+_TO_SPOOL, _TO_EXIT = 0.3, 0.12
 
 
 def main(home: str, agent: str) -> bytes:
@@ -18,7 +19,7 @@ def main(home: str, agent: str) -> bytes:
     home = paths.serving(home)
     if paths.disabled(home):
         return b""
-    started = time.monotonic()
+    started, patience = time.monotonic(), _patience()
     payload = sys.stdin.buffer.read(line.MAX_BODY + 1)
     fields = {
         "id": os.urandom(8).hex(),
@@ -31,14 +32,19 @@ def main(home: str, agent: str) -> bytes:
     absent = False
     if len(payload) <= line.MAX_BODY:
         try:
-            reply, output = line.ask(home, "hook", PATIENCE, payload, **fields)
+            reply, output = line.ask(home, "hook", patience - _TO_SPOOL, payload, **fields)
             if "error" not in reply:
                 return output
         except OSError as error:
             absent = not isinstance(error, TimeoutError)
     from sayonce.edge import fallback
 
-    return fallback.cope(home, fields, payload, started, absent=absent)
+    return fallback.cope(home, fields, payload, started + patience - _TO_EXIT, absent=absent)
+
+
+def _patience() -> float:
+    seconds = os.environ.get("SAYONCE_HOOK_SECONDS", "")
+    return max(1, int(seconds)) if seconds.isdecimal() else 1
 
 
 if __name__ == "__main__":

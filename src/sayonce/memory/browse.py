@@ -1,4 +1,4 @@
-"""Look into the store without a query: a memory's story, its neighbours in time, and what waits for review."""
+"""Look into the store without a query: a memory's story, its neighbours in time, and open reviews."""
 
 from __future__ import annotations
 

@@ -52,7 +52,7 @@ def build(toolset: str, askers: Askers) -> MCPServer[Any]:
 
 
 def http_app(server: MCPServer[Any], path: str) -> Starlette:
-    """Stateless, so that a client outlives a restart. Host and Origin are the outer application's to check."""
+    """Stateless, so that a client outlives a restart. The outer application checks Host and Origin."""
     return server.streamable_http_app(
         streamable_http_path=path,
         stateless_http=True,

@@ -164,7 +164,7 @@ def within(number: int, least: int = 1) -> int:
 def _told(stored: Stored, done: str) -> str:
     memory = stored.memory
     if stored.outcome is Outcome.PROPOSED:
-        return f"Proposed (#{memory.id}). It would change the user's own memory, so it waits for `sayonce review`."
+        return f"Proposed (#{memory.id}). It changes the user's own memory, so it waits for their review."
     if stored.outcome is Outcome.FORGOTTEN:
         return "Not saved: the user had this forgotten."
     if stored.outcome in (Outcome.UNCHANGED, Outcome.REPEATED):

@@ -2,13 +2,15 @@
 
 import math
 import re
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sayonce.memory.cues import cues_of
 from sayonce.model import DAY, Kind, Memory, Origin
 
 _CONSIDERED = 300
+_CUE_SECONDS = 0.05
 _HALF_LIFE = 21 * DAY
 _WORD = re.compile(r"[^\W_]{4,}")
 
@@ -33,6 +35,13 @@ def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim
     first = sorted(memories, key=lambda m: (m.pinned, m is newest, m.repeats, m.last_said), reverse=True)
     topic = _words(at_hand)
     claims = [_claim(memory, memory is newest, topic, now) for memory in first[:_CONSIDERED]]
+    claims.sort(key=lambda claim: claim.weight, reverse=True)
+    # A rule with a cue will be brought up at its moment anyway. Cues are cached, but slow to derive
+    # in a daemon that has just started, so the weakest claims may go unexamined.
+    deadline = time.monotonic() + _CUE_SECONDS
+    for place, claim in enumerate(claims):
+        if time.monotonic() < deadline and cues_of(claim.memory.text):
+            claims[place] = replace(claim, weight=claim.weight - 0.8)
     return sorted(claims, key=lambda claim: claim.weight, reverse=True)
 
 

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from sayonce.memory.core import Core
-from sayonce.model import EventKind
+from sayonce.model import EventKind, Moment
 
 _REMEMBERED = 256
 
@@ -16,6 +16,7 @@ class Conversation:
     held: set[int] = field(default_factory=set)
     reminded: set[int] = field(default_factory=set)  # At a tool call, which counts apart from the briefing.
     questions: int = 0
+    owed: Moment | None = None  # An opening that was not answered in time.
 
     def note(self, memory_id: int, reason: str) -> None:
         self.held.add(memory_id)

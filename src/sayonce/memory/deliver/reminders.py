@@ -7,7 +7,7 @@ from sayonce.memory.cues import Cue, cues_of, matching
 from sayonce.memory.standing import Scope
 from sayonce.model import Kind, Memory, Origin, ToolCall
 
-_WATCHED = 1_000  # The newest, and every pinned or enforced one.
+WATCHED = 1_000  # The newest, and every pinned or enforced one.
 Watched = list[tuple[Memory, Sequence[Cue]]]
 
 
@@ -25,7 +25,7 @@ class Reminders:
         standing = self._core.standing.of(scope)
         known, watched = self._watched.get(scope, (None, []))
         if known is not standing:
-            chosen = [m for n, m in enumerate(standing) if n < _WATCHED or m.pinned or m.enforced]
+            chosen = [m for n, m in enumerate(standing) if n < WATCHED or m.pinned or m.enforced]
             # A skill's sources have its cues already, and each says just what is needed.
             said = (
                 memory

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sayonce.edge.trim import clean
 from sayonce.errors import UnavailableError
@@ -39,6 +39,8 @@ _MAX_RECALLED = 3
 _MAX_NEWS = 3
 _MAX_REMINDERS = 2
 _HANDOVER_TOKENS = 900
+_AT_PROMPT_TOKENS = 600  # When a late briefing shares the answer.
+_QUESTION_TOKENS = 250
 
 
 @dataclass(slots=True)
@@ -49,6 +51,7 @@ class _Reply:
     project: Project
     conversation: Conversation
     now: float
+    room: int = voice.MAX_BYTES // 4 - _QUESTION_TOKENS
     lines: list[str] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
 
@@ -69,7 +72,7 @@ class _Reply:
     def tell(self, heading: str, memories: Sequence[Memory], reason: str, trigger: str = "") -> None:
         for memory in memories:
             line = voice.line(memory, self.now)
-            if tokens("\n".join([*self.lines, heading, line])) * 4 < voice.MAX_BYTES - 1_000:
+            if tokens("\n".join([*self.lines, heading, line])) < self.room:
                 self.lines += [line] if heading in self.lines else [heading, line]
                 self.log(memory, reason, line, trigger)
 
@@ -88,12 +91,18 @@ class Responder:
         if call.moment is None or (project := core.projects.at(call.cwd)).excluded:
             return Answer()
         reply = _Reply(call, project, self._conversations.of(call.session, call.subagent), core.now())
-        if call.moment is Moment.PROMPT:
+        owed = reply.conversation.owed
+        if call.moment is Moment.PROMPT and owed:
+            opening = self._at_opening(reply, owed, reserved=_AT_PROMPT_TOKENS)
+            reply.room = _AT_PROMPT_TOKENS - _QUESTION_TOKENS
+            answer = self._at_prompt(reply, stored)
+            answer = replace(answer, context="\n".join(filter(None, [opening.context, answer.context])))
+        elif call.moment is Moment.PROMPT:
             answer = self._at_prompt(reply, stored)
         elif call.tool:
             answer = self._at_tool(reply, call.tool, stored)
         else:
-            answer = self._at_opening(reply)
+            answer = self._at_opening(reply, call.moment)
         if reply.deliveries:
             with contextlib.suppress(UnavailableError), core.store.write():
                 core.store.deliveries.add(reply.deliveries)
@@ -103,22 +112,29 @@ class Responder:
                 core.store.memories.mark_used(asked_for, reply.now)
         return answer
 
-    def _at_opening(self, reply: _Reply) -> Answer:
+    def missed(self, call: HookCall) -> None:
+        """The hook gave up on this call. If it was an opening, the next prompt makes up for it."""
+        if call.moment in (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION):
+            conversation = self._conversations.of(call.session, call.subagent)
+            conversation.compacted(self._core.now())
+            conversation.owed = call.moment
+
+    def _at_opening(self, reply: _Reply, moment: Moment, reserved: int = 0) -> Answer:
         core, call = self._core, reply.call
-        reply.conversation.seen_until = reply.now
+        reply.conversation.seen_until, reply.conversation.owed = reply.now, None
         handover = ""
-        if call.moment in (Moment.RESUME, Moment.AFTER_COMPACTION):
+        if moment in (Moment.RESUME, Moment.AFTER_COMPACTION):
             handover = voice.block([distil.handover(core, call.session, _HANDOVER_TOKENS)])
         briefing = brief(
             core,
             reply.project,
             session=call.session,
-            rules_only=call.moment is Moment.SUBAGENT_START or bool(handover),
-            reserved=tokens(handover),
+            rules_only=moment is Moment.SUBAGENT_START or bool(handover),
+            reserved=reserved + tokens(handover),
         )
         for item in briefing.items:
             reply.log(item.memory, "briefing", item.line)
-        problems = core.problems() if call.moment is Moment.START else []
+        problems = core.problems() if moment is Moment.START else []
         return Answer(
             context="\n".join(filter(None, [briefing.text, handover])),
             notice=f"sayonce: {one_line(problems[0], 300)}" if problems else "",
