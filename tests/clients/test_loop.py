@@ -1,5 +1,6 @@
 """What is said to one real agent is known to all."""
 
+import json
 import subprocess
 
 import pytest
@@ -27,11 +28,19 @@ def test_said_once_it_is_known_in_the_next_conversation(home, kind):
         assert [(memory["agent"], memory["origin"]) for memory in home.standing(project)] == [
             (kind.name, "user")
         ]
-        turns = client.converse(
-            "What next?", client.memory_tool("memory_search", query="walrus"), Step("Done.")
+        home.run("enforce", home.json("save", "Never run make.", cwd=project)["id"])
+        opening, searched, _, refused = client.converse(
+            "What next?",
+            client.memory_tool("memory_search", query="walrus"),
+            client.memory_tool("memory_save", title="Otters", content="The otter feed opens at noon."),
+            client.shell("touch built; make all"),
+            Step("Done."),
         )
-    assert "integer cents" in turns[0] and "skipped the first item" in turns[0]
-    assert turns[-1].count("closes at 19:45") > turns[0].count("closes at 19:45")
+    assert "integer cents" in opening and "skipped the first item" in opening
+    assert searched.count("closes at 19:45") > opening.count("closes at 19:45")
+    (saved,) = (memory for memory in home.everything() if memory["title"] == "Otters")
+    assert (saved["agent"], saved["origin"], saved["project"]) == (kind.name, "agent", "shop")
+    assert "Refused by a rule" in refused and not (project / "built").exists()
     assert not home.on_disk("vault-code-7731")
 
 
@@ -46,6 +55,20 @@ def test_what_claude_code_was_told_codex_knows_once_the_user_trusts_the_hooks(ho
         loop.say_it_once(claude)
         home.settle()
         loop.assert_it_is_known(codex)
+
+
+def test_doctor_agrees_with_codex_when_a_trusted_hook_has_moved(home):
+    path = home.path / ".codex/hooks.json"
+    with Codex(home.env, home.repository()) as codex:
+        path.write_text(
+            json.dumps({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}})
+        )
+        wire(home, codex)
+        settings = json.loads(path.read_bytes())
+        del settings["hooks"]["Stop"][0]
+        path.write_text(json.dumps(settings))
+        assert "modified" in {hook["trustStatus"] for hook in codex.hooks()}
+    assert "not trusted" in home.run("doctor", check=False).stdout
 
 
 def test_a_whole_conversation_writes_nothing_into_the_repository(home):

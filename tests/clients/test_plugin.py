@@ -1,12 +1,17 @@
 """The plugin, installed from this repository's marketplace by the real Claude Code."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 from clients import loop
 from clients.rig import ClaudeCode
 from clients.scripted import Step
+from harness import eventually
 from install.source import REPOSITORY, copy_source
+
+from sayonce.edge import launchers
 
 
 @pytest.fixture
@@ -66,3 +71,25 @@ def test_after_uninstall_the_plugin_starts_nothing(home, claude):
     assert "/plugin uninstall" in home.run("uninstall", "--yes").stdout
     assert claude.converse("Hello", Step("Hello."))
     assert not home.pid() and not list(home.path.glob(".claude/plugins/data/*/install.log"))
+
+
+def test_the_plugin_reinstalls_only_its_own_copy_and_only_when_it_was_updated(home):
+    data = home.path / "data"
+
+    def start(version):
+        root = home.path / version
+        shutil.copytree(REPOSITORY / "plugin", root / "plugin", dirs_exist_ok=True)
+        (root / "install.sh").write_text(f"echo {version} >>{home.path}/installs\n")
+        env = home.env | {"CLAUDE_PLUGIN_DATA": str(data)}
+        subprocess.run(["sh", root / "plugin/run.sh", "start"], input=b"", env=env, capture_output=True)
+
+    start("beside-another-copy")
+    shutil.rmtree(home.store)
+    start("first")
+    start("first")
+    launchers.write(str(home.store))
+    start("first")
+    eventually((home.path / "installs").exists)
+    start("second")
+    eventually(lambda: "second" in (home.path / "installs").read_text())
+    assert (home.path / "installs").read_text().split() == ["first", "second"]

@@ -88,6 +88,21 @@ def test_the_installed_hook_works_and_after_uninstall_does_nothing(user, setting
     assert [memory["text"] for memory in user.everything()] == [words]
 
 
+def test_after_uninstall_nothing_is_recorded_until_the_next_install(user, settings):
+    user.run(*INSTALL)
+    user.run("uninstall", "--yes")
+    user.run("export")
+    user.say("Tidy the cart while uninstalled", user.path)
+    user.run(*INSTALL)
+    user.say("Tidy the cart again", user.path)
+    assert [memory["text"] for memory in user.everything()] == ["Tidy the cart again"]
+
+    user.run("pause")
+    user.run("uninstall", "--yes")
+    user.run(*INSTALL)
+    assert user.json("status")["paused"], "the user's own pause was lifted"
+
+
 def test_one_agents_broken_file_is_left_alone_and_the_others_are_wired(user, settings):
     settings.write_bytes(b'{"model": ')
     done = user.run(*INSTALL, "claude-code", "gemini", check=False)

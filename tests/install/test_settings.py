@@ -3,6 +3,7 @@
 import codecs
 import json
 import stat
+import sys
 import tomllib
 from pathlib import Path
 
@@ -36,6 +37,7 @@ TOML_FORMS = {
     "plain": THEIR_TOML.encode(),
     "no last newline": THEIR_TOML.strip().encode(),
     "CRLF and a byte-order mark": codecs.BOM_UTF8 + THEIR_TOML.replace("\n", "\r\n").encode(),
+    "mixed line ends": THEIR_TOML.replace("\n", "\r\n", 2).encode(),
     "inline table": b'mcp_servers = {other = {command = "other"}}\n',
     "dotted keys": b'mcp_servers.other.command = "other"\n',
     "no bytes": b"",
@@ -262,6 +264,18 @@ def test_status_tells_an_agent_left_out_from_one_that_lost_a_hook(user):
     del wired["hooks"]["Stop"]
     put(path, wired)
     assert "sayonce install claude-code" in status("claude-code")["problem"]
+
+
+@pytest.mark.parametrize(
+    ("system", "folder"), [("darwin", "Library/Application Support"), ("win32", "AppData/Roaming")]
+)
+def test_claude_desktop_is_looked_for_where_each_system_keeps_it(user, monkeypatch, system, folder):
+    monkeypatch.setattr(sys, "platform", system)
+    install("claude-desktop")
+    server = json.loads((user / folder / "Claude/claude_desktop_config.json").read_bytes())["mcpServers"][
+        "sayonce"
+    ]
+    assert [server["command"], *server["args"]][:-1] == (["cmd", "/d", "/c"] if system == "win32" else [])
 
 
 VALUES = st.recursive(

@@ -1,6 +1,9 @@
 """Codex CLI. Its hooks do not say how a command ended; its transcript does."""
 
+import hashlib
+import json
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -75,16 +78,31 @@ def _obstacle(read: Reading) -> str:
     """Codex skips a hook, and says nothing, until the user has trusted it at its place in the file."""
     file = _folder() / "hooks.json"
     states = mapping(mapping(read(_folder() / "config.toml").get("hooks")).get("state"))
-    for event, groups in mapping(read(file).get("hooks")).items():
+    accepted, unchanged = [], []
+    for event, place, hook in _our_hooks(read(file)):
+        key = f"{event}:{place}"
+        state = mapping(states.get(f"{file}:{key}") or states.get(f"{file.resolve()}:{key}"))
+        accepted.append("trusted_hash" in state and state.get("enabled", True))
+        unchanged.append(state.get("trusted_hash") == _fingerprint(event, hook))
+    # If no fingerprint matches, this version of Codex may take them in another way.
+    trusted = all(accepted) and (all(unchanged) or not any(unchanged))
+    return "" if trusted else f"Its hooks are not trusted yet, so they do not run. {_TRUST}"
+
+
+def _our_hooks(settings: Json) -> Iterator[tuple[str, str, Json]]:
+    for event, groups in mapping(settings.get("hooks")).items():
         name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower()
         for outer, group in enumerate(mappings(groups)):
             for inner, hook in enumerate(mappings(group.get("hooks"))):
-                place = f"{name}:{outer}:{inner}"
-                state = mapping(states.get(f"{file}:{place}") or states.get(f"{file.resolve()}:{place}"))
-                trusted = "trusted_hash" in state and state.get("enabled", True)
-                if HOOK in string(hook, "command") and not trusted:
-                    return f"Its hooks are not trusted yet, so they do not run. {_TRUST}"
-    return ""
+                if HOOK in string(hook, "command"):
+                    yield name, f"{outer}:{inner}", hook
+
+
+def _fingerprint(event: str, hook: Json) -> str:
+    """What Codex stores when the user trusts a hook."""
+    identity = {"event_name": event, "hooks": [{"async": False} | hook]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return "sha256:" + hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 AGENT = Agent(

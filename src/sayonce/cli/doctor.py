@@ -37,8 +37,10 @@ def doctor(repair: bool, as_json: bool) -> None:
 
 
 def _repair(home: str) -> list[str]:
+    from sayonce.daemon.repair import repair  # Slow to import, and seldom needed.
+
     stop_daemon()  # The next one writes the launchers anew.
-    return status.complete_wiring(home)
+    return [*repair(home), *status.complete_wiring(home)]
 
 
 def _daemon_checks(home: str) -> list[Json]:

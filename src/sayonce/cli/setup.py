@@ -5,6 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -12,7 +13,7 @@ import click
 from sayonce.agents import AGENTS
 from sayonce.agents.base import Agent
 from sayonce.agents.wiring import Purpose
-from sayonce.cli.common import agreed, examples, print_table, short_path
+from sayonce.cli.common import agreed, api, examples, print_table, short_path
 from sayonce.cli.daemon import stop_daemon
 from sayonce.cli.move import offer_imports
 from sayonce.cli.sources import offer_backfill
@@ -25,6 +26,12 @@ from sayonce.install.files import SettingsError
 
 _YES = click.option("-y", "--yes", is_flag=True, help="Answer yes to every question.")
 _APPROVAL = "Let them use sayonce's memory tools without asking you each time?"
+_NEXT_WITH_AGENT = (
+    'Start a new conversation, and say something like "From now on, use pnpm, not npm."\n'
+    "The next one will know. Run `sayonce` to see what was kept."
+)
+_NEXT_WITHOUT = 'Try `sayonce save "Use pnpm, not npm"`, then `sayonce search pnpm`.'
+_PAUSED_BY_UNINSTALL = "uninstalled"  # A file in SAYONCE_HOME.
 
 
 @click.command(
@@ -72,8 +79,7 @@ def uninstall(yes: bool) -> None:
         if not (yes or agreed("Go ahead?", required=True)):
             return
     errors += engine.undo(engine.plan_undo(home)[0], home)
-    engine.remove_launchers(home)
-    stop_daemon()
+    _stop_recording(home)
     if not errors:
         click.echo("sayonce is unwired, and its daemon is stopped. Restart any agent that is open.")
     for agent in filter(status.has_plugin, AGENTS.values()):
@@ -107,7 +113,7 @@ def _plans(agents: Sequence[Agent], home: str) -> tuple[dict[Agent, list[Change]
             if changes := engine.plan(agent, home, approve=True):
                 plans[agent] = changes
             else:
-                click.echo(f"{agent.title} is already wired.")
+                click.echo(f"{agent.title} is already wired. {status.obstacle(agent)}".strip())
         except SettingsError as error:
             errors.append(error)
     return plans, errors
@@ -124,6 +130,19 @@ def _choose(plans: dict[Agent, list[Change]], yes: bool, *, named: bool) -> tupl
 def _start_daemon(home: str) -> None:
     if web.started(home)["version"] == VERSION:  # Those of a newer installation stay.
         launchers.write(home)
+    if (mark := Path(home, _PAUSED_BY_UNINSTALL)).exists():
+        api.post("/resume")
+        mark.unlink()
+
+
+def _stop_recording(home: str) -> None:
+    """A later command, such as `export`, starts the daemon again, and its watchers must then stay idle."""
+    with suppress(SayonceError):  # A daemon that cannot start records nothing either.
+        if Path(home, paths.DATABASE).exists() and not api.get("/status")["paused"]:
+            Path(home, _PAUSED_BY_UNINSTALL).touch(0o600)
+            api.post("/pause")
+    engine.remove_launchers(home)
+    stop_daemon()
 
 
 def _wire(agents: Sequence[Agent], home: str, approve: bool) -> list[SettingsError]:
@@ -134,33 +153,21 @@ def _wire(agents: Sequence[Agent], home: str, approve: bool) -> list[SettingsErr
         except SettingsError as error:
             errors.append(error)
         else:
-            click.echo(f"{agent.title} is wired. {agent.advice}".strip())
+            click.echo(f"{agent.title} is wired. {status.obstacle(agent) or agent.advice}".strip())
     return errors
 
 
 def _say_what_is_next(home: str) -> None:
-    if any(row["wired"] for row in status.wiring_status(home)):
-        step = 'Start a new conversation, and say something like "From now on, use pnpm, not npm."'
-        click.echo(
-            f"\nThe daemon is running. {step}\nThe next one will know. Run `sayonce` to see what was kept."
-        )
-    else:
-        click.echo(
-            '\nThe daemon is running. Try `sayonce save "Use pnpm, not npm"`, then `sayonce search pnpm`.'
-        )
+    wired = any(row["wired"] for row in status.wiring_status(home))
+    click.echo(f"\nThe daemon is running. {_NEXT_WITH_AGENT if wired else _NEXT_WITHOUT}")
 
 
 def _print_changes(changes: Sequence[Change]) -> None:
     rows, previous = [], ""
     for change in changes:
         title = AGENTS[change.receipt.agent].title
-        rows.append(
-            [
-                "  " + (title if title != previous else ""),
-                short_path(change.file.path),
-                ", ".join(change.purposes),
-            ]
-        )
+        heading = "" if title == previous else title
+        rows.append([f"  {heading}", short_path(change.file.path), ", ".join(change.purposes)])
         previous = title
     print_table(rows)
     click.echo()

@@ -28,6 +28,14 @@ def has_plugin(agent: Agent) -> bool:
     return False
 
 
+def obstacle(agent: Agent) -> str:
+    """What keeps a wired agent from running our hooks, with the cure. Empty if nothing does."""
+    try:
+        return agent.obstacle(_read)
+    except SettingsError as error:
+        return str(error)
+
+
 def complete_wiring(home: str) -> list[str]:
     """Put back what is missing for the agents that were wired, and say what was done."""
     done = []
@@ -45,9 +53,9 @@ def _status(agent: Agent, home: str) -> Json:
         if _was_installed(agent, home):
             missing = engine.plan(agent, home, approve=False)
             wired = not missing
-            problem = _incomplete(agent, missing[0]) if missing else agent.obstacle(_read)
+            problem = _incomplete(agent, missing[0]) if missing else obstacle(agent)
         elif has_plugin(agent):
-            wired, problem = True, agent.obstacle(_read)
+            wired, problem = True, obstacle(agent)
     except SettingsError as error:
         problem = str(error)
     return {"agent": agent.name, "found": is_found(agent), "wired": wired, "problem": problem or None}

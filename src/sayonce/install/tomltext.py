@@ -55,7 +55,8 @@ class TomlText:
         return self._with_own_newlines(f"\n[{'.'.join(map(str, keys))}]\n{tomlkit.dumps(value)}")
 
     def _with_own_newlines(self, text: str) -> str:
-        return text.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in self.text else text
+        only_crlf = 0 < self.text.count("\r\n") == self.text.count("\n")
+        return text.replace("\r\n", "\n").replace("\n", "\r\n") if only_crlf else text
 
 
 def _filled(settings: dict[str, Any]) -> dict[str, Any]:
