@@ -68,7 +68,7 @@ def test_do_and_do_not_are_never_merged(
     assert Relation.REPEAT not in (compare(order, ban, cosine), compare(ban, order, cosine))
 
 
-WORDINGS = (Path(__file__).parent / "pairs/wordings.txt").read_text("utf-8").splitlines()[2:]
+WORDINGS = (Path(__file__).parent / "wordings.txt").read_text("utf-8").splitlines()[2:]
 
 
 def worded(wording: str, thing: str, verb: str, value: str) -> str:

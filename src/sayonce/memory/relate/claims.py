@@ -34,7 +34,7 @@ class Claim:
     orders: bool = False  # Worded as an order or a choice.
     imperative: bool = False  # Opens with its verb.
     binds: bool = False  # An order that is firmer than "let's" or "you can".
-    comments: bool = False  # Is about "this" or "it".
+    comments: bool = False  # Is about "this", "it" or the rules themselves.
     reports: bool = False  # Tells what happened, which stays true whatever happens next.
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, ORDERS, WEAK, keys
 from sayonce.memory.relate.tokens import Form, Token
@@ -17,7 +18,9 @@ _CONDITIONS = keys("when unless before after for in on")
 _LINKS = keys("for on in to with is")
 _NEGATIONS = keys("not cease")
 _PREAMBLE = re.compile(
-    r"(?:in (?:light|view) of|in line with|based on|according to|given|to (?:start|begin) ,|for (?:better|easier)|following|as part of|as per|thanks to"
+    r"(?:in (?:light|view) of|in line with|based on|according to|given"
+    r"|as (?:you|we) |to (?:start|begin) ,|for (?:better|easier)|following"
+    r"|as part of|as per|thanks to"
     r"|after (?:some |much |our |a |careful )?(?:talk|discuss|consult|consider|feedback|thought|thinking))"
 )
 _PURPOSE = re.compile(
@@ -26,6 +29,7 @@ _PURPOSE = re.compile(
     r"|identify|reflect|comply|conform))\b"
 )
 _COMMANDING = frozenset({"always", "never", "don't", "do", "use", "please"})
+_ABOUT_RULES = keys("convention guideline rule standard practice style scheme")
 _EMPTY = FILLER | WEAK | keys("and but now also to")
 
 
@@ -45,9 +49,12 @@ def _is_purpose(sentence: list[Token], at: int) -> bool:
     return bool(_PURPOSE.match(" ".join(token.text for token in sentence[at : at + 3])))
 
 
-def refers_back(clause: list[Token]) -> bool:
-    """True of "that keeps the setup simple" and of "apply this in your next task"."""
-    return clause[0].text in _PRONOUNS or any(token.text in ("this", "it") for token in clause)
+def is_commentary(clause: list[Token]) -> bool:
+    """True of "that keeps it simple", of "follow our conventions", and of what leads up to a colon."""
+    if clause[0].text in _PRONOUNS or clause[-1].key == ":":
+        return True
+    names = any(token.form is Form.NAME and token.key not in FILLER for token in clause)
+    return not names and any(token.text in ("this", "it") or token.key in _ABOUT_RULES for token in clause)
 
 
 def _is_value(token: Token) -> bool:
@@ -56,6 +63,8 @@ def _is_value(token: Token) -> bool:
 
 def _without_preamble(sentence: list[Token]) -> list[Token]:
     comma = next((at for at, token in enumerate(sentence) if token.key == ","), None)
+    if comma and all(token.key in FILLER for token in sentence[:comma]):  # "From now on, ..."
+        return [*sentence[: comma + 1], *_without_preamble(sentence[comma + 1 :])]
     if comma and _PREAMBLE.match(" ".join(token.text for token in sentence[:4])):
         return sentence[comma + 1 :]
     return sentence
@@ -66,10 +75,15 @@ def _sentences(tokens: list[Token]) -> Iterator[list[Token]]:
     for at, token in enumerate(tokens):
         # "Timeout: 30 s" is one statement, and "Rule: use tabs" two.
         labels = token.key == ":" and len(tokens) - at <= 3 and tokens[-1].key not in ORDERS
-        if labels and at + 1 < len(tokens) and tokens[at + 1].key not in ORDERS and at <= 4:
+        if (
+            labels
+            and at + 1 < len(tokens)
+            and tokens[at + 1].key not in ORDERS
+            and (at <= 4 or _is_value(tokens[at + 1]))
+        ):
             sentence.append(Token("is", Form.WORD, "is"))
         elif token.form is Form.MARK and token.key in ".!?;:-":
-            yield sentence
+            yield [*sentence, token] if sentence and token.key == ":" else sentence
             sentence = []
         else:
             sentence.append(token)
@@ -99,7 +113,9 @@ def _without_reason(sentence: list[Token]) -> list[Token]:
             return _without_reason(sentence)
         if any(word.key not in _EMPTY for word in sentence[:at]):
             return [*sentence[:at], *_without_reason(_next_order(sentence[at + 1 :]))]
-        comma = next((end for end in range(at, len(sentence)) if sentence[end].key == ","), len(sentence))
+        rest = range(at + 2, len(sentence))
+        ends = [end for end in rest if sentence[end].key == ","]
+        comma, *_ = ends or [end for end in rest if sentence[end].text in ("we", "please")] or [len(sentence)]
         return _without_reason(sentence[comma + 1 :])
     return sentence
 
@@ -139,9 +155,9 @@ def _split(sentence: list[Token]) -> Iterator[list[Token]]:
                 sentence[at], start = Token("use", Form.WORD, "use"), at
         elif token.key in _JOINTS and _opens_clause(sentence[at + 1 : at + 9]):
             before = sentence[start:at]
-            first = next((word for word in before if word.key not in _EMPTY and word.key != ","), None)
+            said = list(dropwhile(lambda word: word.key in _EMPTY or word.key == ",", before))
             # "Before you commit, run the tests" is one clause.
-            if first is None or first.key not in _CONDITIONS or "," in (word.key for word in before[1:]):
+            if not said or said[0].key not in _CONDITIONS or "," in (word.key for word in said):
                 yield before
                 start = at + 1
     yield sentence[start:]

@@ -138,7 +138,7 @@ when whenever if while during once every_time each_time any_time anytime
 unless except apart_from other_than
 always from_now_on going_forward moving_forward from_here_on from_this_point from_today henceforth
 always in_the_future in_future make_sure be_sure don't_forget never_forget not_forget at_all_times
-always starting_today starting_now starting_from_now starting_from_today
+always without_fail without_exception starting_today starting_now starting_from_now starting_from_today
 always keep_in_mind bear_in_mind no_matter_what no_exceptions
 please by_the_way heads_up of_course for_now right_now as_always as_usual once_again once_more one_more_thing
 please for_example for_instance thank_you no_worries no_problem don't_hesitate feel_free let_you_know
@@ -155,6 +155,7 @@ please internal_guideline internal_standard internal_convention internal_policy 
 please development_practice development_team development_standard modify_your_approach
 cease forget_the forget_about
 always don't_forget_the don't_forget_about
+please code_clean things_clean
 please not_sure no_doubt small_detail little_detail
 """
 
@@ -176,7 +177,8 @@ whatever whichever entire whole own one time_being siempre toujours immer sempre
 utiliser verwende benutze nutze используй bitte por favor el la los las le les der die das de du des un una
 une ein eine ne stress emphasize emphasise highlight reiterate clarify inform announce introduce
 implement suggest recommend propose appreciate hope noticed forgot discussed talk matter aware vital
- accordingly moreover furthermore however lastly finally where seem worry other haven't hasn't future upcoming
+ accordingly moreover furthermore however lastly finally regardless tidy neat organized uniform easier straightforward helpful useful
+ where seem worry other haven't hasn't future upcoming
 """
 
 # These neither tie two statements together nor set them apart.

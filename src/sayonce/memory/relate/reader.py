@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
 from sayonce.memory.relate import lexicon
 from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role
-from sayonce.memory.relate.clauses import refers_back
+from sayonce.memory.relate.clauses import is_commentary
+from sayonce.memory.relate.conventions import read_convention
 from sayonce.memory.relate.families import FAMILIES
 from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, QUALIFIERS, WEAK, key, keys, wordset
 from sayonce.memory.relate.tokens import Form, Token
@@ -19,9 +18,8 @@ _MEANS = keys("with via as by through")
 _PLACES = keys("in on at to into inside under from onto")
 _MODALS = keys("always must should please need want only remember ensure let's can may")
 _LINKS = FILLER | WEAK | keys("is use")
-_BINDING = keys("always must should only use")
+_OBLIGING = keys("always must should")
 _CONSTRUCTS = keys("statement decorator block comment call docstring line annotation header")
-_THEIR = keys("their its")
 _PARTS = keys("package module app")
 _REPORTS = wordset("was were took had ran got found saw did made broke wrote")
 _UNCHANGING = wordset("decided agreed switched moved changed migrated updated renamed bumped used")
@@ -61,12 +59,23 @@ class Reader:
                 self.after_the = token.key == "the"
             else:
                 self._term(token, previous, following)
+        if self.affixes:
+            read_convention(self.claim, self.tokens)
+        self._weigh()
+        return self._finished()
+
+    def _weigh(self) -> None:
+        """Could the clause be a rule by itself?"""
         claim = self.claim
-        self._keep_nearest_affix()
-        if self.affixes and not claim.named and self.tokens[0].key == "when" and self._owns_names():
-            claim.named = [word for word in next(iter(claim.phrases), []) if word not in lexicon.AFFIXES]
-        claim.comments = not (claim.values or claim.negated) and refers_back(self.tokens)
-        claim.binds = claim.imperative or claim.negated or not self.seen.isdisjoint(_BINDING)
+        vague = not claim.negated and set(claim.values.values()) <= {COMMON}
+        claim.comments = vague and is_commentary(self.tokens)
+        firm = _USE in self.seen or any(token.text in ("always", "only") for token in self.tokens)
+        substance = list(claim.subject.values()).count(Role.SUBJECT) + len(claim.values)
+        obliges = substance > 1 and not self.seen.isdisjoint(_OBLIGING)
+        claim.binds = claim.imperative or claim.negated or firm or obliges
+
+    def _finished(self) -> Claim:
+        claim = self.claim
         verb = next((token for token in self.tokens if token.key not in FILLER | {"not"}), _NOTHING)
         bids = verb.key == _SWITCH and not verb.text.endswith(("ed", "ing"))
         if bids and claim.terms and not (claim.values or claim.refused):
@@ -78,19 +87,6 @@ class Reader:
             claim.negated = True
         claim.refused -= claim.terms
         return claim
-
-    def _owns_names(self) -> bool:
-        """True of "when you add a queue, start its name with 'q_'"."""
-        return any(one.key in _THEIR and two.key == _NAME for one, two in pairwise(self.tokens))
-
-    def _keep_nearest_affix(self) -> None:
-        """In "before you start, end names with '_x'" only one of the two verbs speaks of the name."""
-        values = [at for at, token in enumerate(self.tokens) if token.key in self.claim.values]
-        if len(values) == 1 and self.claim.subject.keys() >= lexicon.AFFIXES:
-            verbs = [at for at, token in enumerate(self.tokens) if token.key in lexicon.AFFIXES]
-            nearest = min(verbs, key=lambda at: (at > values[0] + 1, abs(at - values[0])))
-            for other in lexicon.AFFIXES - {self.tokens[nearest].key}:
-                del self.claim.subject[other]
 
     def _polarity(self, token: Token, previous: Token, following: Token) -> bool:
         claim, word = self.claim, token.key
@@ -108,6 +104,8 @@ class Reader:
                 claim.negated = not claim.negated if cancels else True
                 claim.revises |= word != "not"
                 claim.orders = True
+        elif word == "without" and self.affixes and claim.values:
+            self.role = Role.CONDITION
         elif word == "without":
             claim.negated = not claim.negated
             self.role = Role.SUBJECT

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from sayonce.memory.relate import lexicon
-from sayonce.memory.relate.claims import COMMON, Claim, Role
+from sayonce.memory.relate.claims import COMMON, Claim
 from sayonce.memory.relate.clauses import clauses
+from sayonce.memory.relate.conventions import focus, without_support
 from sayonce.memory.relate.families import FAMILIES
-from sayonce.memory.relate.lexicon import FAMILY_OF, QUALIFIERS
+from sayonce.memory.relate.lexicon import FAMILY_OF
 from sayonce.memory.relate.reader import Reader
 from sayonce.memory.relate.tokens import Form, tokenize
 from sayonce.model import text_digest
@@ -35,7 +36,11 @@ def _read(text: str) -> Statement:
     tokens = tokenize(text)
     said = _merged([Reader(clause).read() for clause in clauses(tokens) if clause])
     claims = _essential(said) if len(said) <= _MOST_CLAIMS else []
-    asides = [claim for claim in said if not (claim.comments or claim.past or _announces(claim))]
+    asides = [
+        claim
+        for claim in said
+        if not ((claim.comments and not claim.binds) or claim.past or _announces(claim))
+    ]
     handles = {term for claim in claims for term in (*claim.terms, *claim.refused)}
     handles |= {f"<{FAMILY_OF[term]}>" for term in handles if term in FAMILY_OF}
     words = tuple(token.key for token in tokens if token.form is not Form.MARK)
@@ -54,7 +59,7 @@ def _merged(claims: list[Claim]) -> list[Claim]:
         if not claim.terms:
             continue
         claim.revises = revises
-        _focus(claim, merged)
+        focus(claim, merged)
         last = merged[-1] if merged else None
         if last and (last.negated or last.past) != (claim.negated or claim.past):
             given_up, taken = (last, claim) if last.negated or last.past else (claim, last)
@@ -74,26 +79,6 @@ def _merged(claims: list[Claim]) -> list[Claim]:
                 merged.pop()
         merged.append(claim)
     return merged
-
-
-def _focus(claim: Claim, before: list[Claim]) -> None:
-    """A rule for names is about what is named, however much talk surrounds that."""
-    if not claim.values or (
-        lexicon.AFFIXES.isdisjoint(claim.subject) and "letter case" not in claim.values.values()
-    ):
-        return
-    named = claim.named
-    if not claim.subject.keys() - lexicon.AFFIXES:  # "Start them with 'x_'."
-        named = next((other.named for other in reversed(before) if other.named), [])
-    if named:
-        kept = {word: role for word, role in claim.subject.items() if _limits_names(word, role)}
-        claim.subject, claim.phrases = kept | dict.fromkeys(named, Role.SUBJECT), [named]
-        claim.named, claim.definite, claim.reports = named, set(), False
-
-
-def _limits_names(word: str, role: Role) -> bool:
-    place = word in QUALIFIERS - lexicon.CONDITIONS or word in FAMILY_OF or not word.isalpha()
-    return word in lexicon.AFFIXES or (place and role is not Role.VALUE)
 
 
 def _offers_alternative(taken: Claim, given_up: Claim) -> bool:
@@ -120,20 +105,11 @@ def _essential(claims: list[Claim]) -> list[Claim]:
     ]
     if any(map(_is_specific, firm)):
         firm = [claim for claim in firm if _is_specific(claim) or (claim.binds and not claim.comments)]
-    conventions = [claim for claim in firm if claim.named and claim.values and not claim.negated]
-    return [claim for claim in firm if not any(_leads_up(claim, one) for one in conventions)] or claims
+    return without_support(firm) or claims
 
 
 def _is_specific(claim: Claim) -> bool:
     return bool(set(claim.values.values()) - {COMMON})
-
-
-def _leads_up(claim: Claim, convention: Claim) -> bool:
-    """True of "avoid other prefixes", and of the value that the convention is said to replace."""
-    if not claim.values:
-        return claim.subject.keys() - {"change", "update"} <= convention.subject.keys()
-    earlier_value = convention.revises and claim.subject.keys() <= convention.subject.keys()
-    return claim is not convention and earlier_value and not claim.revises
 
 
 def _announces(claim: Claim) -> bool:
