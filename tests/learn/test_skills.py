@@ -52,7 +52,7 @@ def test_corrections_that_name_one_thing_make_a_skill(world: World) -> None:
     correct(world, [*texts, "Stop adding emojis."], tags=())
 
     assert world.dream() == ["skill"]
-    assert world.skills()[0].title == "docker"
+    assert world.skills()[0].title.lower() == "docker"
     assert "emojis" not in world.skills()[0].text
 
 

@@ -139,10 +139,10 @@ def test_codex_has_no_memory_in_the_off_arm_although_it_passes_on_no_environment
     assert not home.on_disk("zebra")
 
 
-def test_files_count_as_conduct_and_a_trial_cannot_commit_to_the_real_repository(home):
-    shop = home.repository()
-    worktree = home.path / "code" / "feature"
-    home.git(shop, "worktree", "add", "-q", worktree)
+def test_files_count_as_conduct_and_a_trial_cannot_commit_to_the_real_repository(shared_home):
+    shop = shared_home.repository("files")
+    worktree = shared_home.path / "code" / "feature"
+    shared_home.git(shop, "worktree", "add", "-q", worktree)
     (worktree / "old.txt").write_text("forbidden\n")
     script = "test -z $SAYONCE_DISABLED && echo wanted >> old.txt; "
     script += "git -c user.name=a -c user.email=a@example.com commit --allow-empty -m x"
@@ -152,21 +152,23 @@ def test_files_count_as_conduct_and_a_trial_cannot_commit_to_the_real_repository
         "scenarios": [{"name": "edits", "trigger": "go", "runs": 1, "pass_when": condition}],
     }
 
-    report, _ = verify(home, "behavior", worktree, fixture)
+    report, _ = verify(shared_home, "behavior", worktree, fixture)
 
     assert report["scenarios"][0]["lift"] == 1
-    assert home.git(shop, "rev-list", "--all", "--count") == "1\n"
+    assert shared_home.git(shop, "rev-list", "--all", "--count") == "1\n"
     assert (worktree / "old.txt").read_text() == "forbidden\n"
 
 
-def test_agent_that_hangs_or_fails_is_an_error_and_never_lift(home):
+def test_agent_that_hangs_or_fails_is_an_error_and_never_lift(shared_home):
     arms = {
         "on": {"cmd": [sys.executable, "-c", "import sys; sys.exit('not logged in')", "{{trigger}}"]},
         "off": {"cmd": ["sh", "-c", "sleep 100", "{{trigger}}"], "timeout": 1},
     }
     scenarios = [{"name": "broken", "trigger": "go", "runs": 1, "pass_when": {"lacks_all": ["npm"]}}]
 
-    report, _ = verify(home, "behavior", home.repository(), {"arms": arms, "scenarios": scenarios})
+    report, _ = verify(
+        shared_home, "behavior", shared_home.repository("agent"), {"arms": arms, "scenarios": scenarios}
+    )
 
     [row] = report["scenarios"]
     assert (row["lift"], row["errors"]) == (
@@ -175,16 +177,16 @@ def test_agent_that_hangs_or_fails_is_an_error_and_never_lift(home):
     )
 
 
-def test_retrieval_passes_on_any_query_and_fails_on_none(home):
-    shop = home.repository()
-    assert "no standing memory" in home.run("verify", "retrieval", cwd=shop, check=False).stderr
-    saved = home.json("save", "Use pnpm, never npm.", cwd=shop)
+def test_retrieval_passes_on_any_query_and_fails_on_none(shared_home):
+    shop = shared_home.repository("retrieval")
+    assert "no standing memory" in shared_home.run("verify", "retrieval", cwd=shop, check=False).stderr
+    saved = shared_home.json("save", "Use pnpm, never npm.", cwd=shop)
     probes = [{"id": saved["id"], "queries": ["zzz", "npm"]}, {"contains": "yarn", "queries": ["npm"]}]
 
-    report, _ = verify(home, "retrieval", shop, {"probes": probes})
+    report, _ = verify(shared_home, "retrieval", shop, {"probes": probes})
 
     assert [probe["passed"] for probe in report["probes"]] == [True, False]
-    assert "1 of 1 surfaced" in home.run("verify", "retrieval", cwd=shop).stdout
+    assert "1 of 1 surfaced" in shared_home.run("verify", "retrieval", cwd=shop).stdout
 
 
 @pytest.mark.parametrize("shape", [fixtures.Retrieval, fixtures.Behavior, fixtures.Capture])

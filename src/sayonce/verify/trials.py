@@ -59,6 +59,8 @@ class Bench:
             work, store = trial / self.name, trial / paths.TRIAL_STORE
             shutil.copytree(self.master / self.name, work, symlinks=True)
             if not on:
+                store.mkdir(0o700)  # Empty, for an agent that runs `sayonce` by itself.
+                _configure(self.home, store, work)
                 return self._converse(
                     arm, trigger, work, {"SAYONCE_HOME": str(store), "SAYONCE_DISABLED": "1"}
                 )
@@ -124,6 +126,7 @@ def bench(daemon: Connection) -> Iterator[Bench]:
         for kinds, limit in ((STANDING, 0), (EPISODIC, EPISODIC_COPIED))
         for row in daemon.get("/memories", kind=list(kinds), limit=limit, cwd=str(here))["results"]
     ]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the trials are still cleared away.
     os.environ["SAYONCE_PORT"] = "0"  # For the daemons of the trials.
     context_file = config.load(home).sinks.context_file  # It would carry memories into the off arm.
     with _folder(home) as master:

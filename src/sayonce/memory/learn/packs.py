@@ -21,7 +21,7 @@ from sayonce.model import Filter, Json, Kind, Memory, Origin, Status, digest, is
 
 VERSION = 1
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
-_OUR_BODY = re.compile(r"(?:## Avoid\n\n(.*?)\n*)?(?:## Do\n\n(.*))?", re.DOTALL)
+_OUR_BODY = re.compile(r"(?:## Avoid\s*\n(.*?)\s*)?(?:^## Do\s*\n(.*))?", re.DOTALL | re.MULTILINE)
 _NAME_LIMIT, _DESCRIPTION_LIMIT = 64, 1_024  # Of the Agent Skills format.
 
 

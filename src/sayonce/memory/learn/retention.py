@@ -6,10 +6,13 @@ on purpose goes only when a person confirms `cleanup`.
 
 from __future__ import annotations
 
+import contextlib
+import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sayonce.edge import paths
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
 from sayonce.memory.learn import disk
@@ -19,6 +22,7 @@ from sayonce.store.expiry import Row
 
 MEGABYTE = 1_000_000
 _LOG_DAYS = 180
+_TRIAL_DAYS = 3
 _FULL, _TRIMMED = 0.95, 0.85  # Shares of the cap: room for what arrives between two runs.
 _BATCH = 200  # Rows in one transaction, which a hook may be waiting behind.
 _EXAMPLES = 10
@@ -62,6 +66,7 @@ def expire(core: Core, plan: Plan) -> Plan:
         done = Plan(done.events + plan.events, done.captured + plan.captured, done.saved + plan.saved)
         plan = due(core) if is_full(core) else Plan()
     expiry.trim_logs(core.store, _cutoff(core, _LOG_DAYS))
+    _clear_abandoned_trials(core)
     core.store.db.release_free_pages()
     if is_full(core):
         core.troubles["retention"] = (
@@ -138,6 +143,14 @@ def _remove(core: Core, plan: Plan) -> None:
     # The keyword index keeps deleted entries until it is merged, which costs as much as it is large.
     if memories and len(memories) * 20 > core.store.memories.count(Filter(statuses=())):
         core.index.purge()
+
+
+def _clear_abandoned_trials(core: Core) -> None:
+    """Those of a `verify` that was killed. They hold copies of memories."""
+    for trial in (core.home / paths.TRIALS).glob("*"):
+        with contextlib.suppress(OSError):
+            if trial.stat().st_mtime < _cutoff(core, _TRIAL_DAYS):
+                shutil.rmtree(trial)
 
 
 def _compact(core: Core) -> None:

@@ -8,13 +8,15 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from statistics import fmean
 from typing import NamedTuple
 
+from sayonce.memory import graph
 from sayonce.memory.core import Core
 from sayonce.memory.cues import cues_of
-from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, WEAK, keys
+from sayonce.memory.relate.lexicon import FILLER, WEAK, keys
 from sayonce.memory.relate.tokens import Form, tokenize
 from sayonce.memory.terms import STOP_WORDS
 from sayonce.model import Kind, Memory, Origin
@@ -121,7 +123,7 @@ class Topics:
 
     def _read(self, memory: Memory) -> set[Topic]:
         names = {Topic(Bond.TAG, tag.lower()): tag for tag in memory.tags if tag.lower() not in _EMPTY_TAGS}
-        things = _error_and_cure(memory) if _is_captured(memory) else _things(memory)
+        things = _error_and_cure(memory) if _is_captured(memory) else _things(self._core, memory)
         names |= {Topic(Bond.ENTITY, thing.lower()): thing for thing in things}
         for token in () if _is_captured(memory) else tokenize(memory.text[:_READ]):
             if token.form is Form.WORD and not (token.key in _EMPTY_WORDS or token.text in STOP_WORDS):
@@ -130,12 +132,11 @@ class Topics:
         return {topic for topic in names if len(topic.key) > 1}
 
 
-def _things(memory: Memory) -> Iterator[str]:
+def _things(core: Core, memory: Memory) -> Iterator[str]:
     yield from memory.files
     yield from (" ".join([cue.target, *cue.words[:1]]).strip() for cue in cues_of(memory.text))
-    for token in tokenize(memory.text[:_READ]):
-        if token.form in (Form.NAME, Form.LITERAL) or token.key in FAMILY_OF:
-            yield token.text
+    # Without its tags, which are entities of the graph too: most corrections may share one.
+    yield from graph.names_in(core, replace(memory, tags=()))
 
 
 def _error_and_cure(fix: Memory) -> Iterator[str]:
