@@ -56,6 +56,10 @@ class Index:
                 self._mirror = Mirror(self._store)
             return self._mirror
 
+    @property
+    def mirrored(self) -> bool:
+        return self._mirror is not None
+
     def add(self, memory: Memory) -> None:
         fields = fields_of(memory)
         with self._store.write():

@@ -32,7 +32,7 @@ class Entries:
     def memories(self, entries: Sequence[int]) -> dict[int, Memory]:
         """By entry, for those that still exist."""
         sql = f"SELECT memory_id, id FROM entries WHERE {among('id')}"
-        entry_of = {memory_id: entry for memory_id, entry in self._db.rows(sql, [as_json(list(entries))])}
+        entry_of = {row[0]: row[1] for row in self._db.rows(sql, [as_json(list(entries))])}
         return {entry_of[memory.id]: memory for memory in self._memories.get_many(list(entry_of))}
 
     def after(self, entry: int, limit: int) -> list[int]:

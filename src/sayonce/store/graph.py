@@ -39,7 +39,8 @@ class Graph:
         """The most mentioned in that many of the latest memories."""
         condition, parameters = conditions(where)
         rows = self._db.rows(
-            f"""SELECT {_SUMMARY} FROM (SELECT m.id FROM memories m WHERE {condition} ORDER BY m.time DESC LIMIT ?) m
+            f"""SELECT {_SUMMARY}
+            FROM (SELECT m.id FROM memories m WHERE {condition} ORDER BY m.time DESC LIMIT ?) m
             CROSS JOIN entries e ON e.memory_id = m.id CROSS JOIN mentions n ON n.entry = e.id
             GROUP BY n.entity ORDER BY mentions DESC, latest DESC, n.entity LIMIT ?""",
             [*parameters, latest, limit or -1],
@@ -84,8 +85,8 @@ class Graph:
 
     def ending_in(self, ending: str) -> Iterator[str]:
         """Reads the whole table, but not before the first is asked for."""
-        sql = "SELECT entity FROM mentions WHERE substr(entity, -length(?1)) = ?1 GROUP BY 1 ORDER BY count(*) DESC"
-        yield from self._db.values(sql, [ending])
+        sql = "SELECT entity FROM mentions WHERE substr(entity, -length(?1)) = ?1"
+        yield from self._db.values(f"{sql} GROUP BY 1 ORDER BY count(*) DESC", [ending])
 
     def latest(self, entity: str, limit: int) -> str:
         """The last entries to mention it, each followed by its company, with commas."""

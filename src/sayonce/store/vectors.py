@@ -36,7 +36,7 @@ class Vectors:
             f"WHERE {among('memory_id')} AND {_SOUND}",
             [as_json(list(memory_ids)), model, width],
         )
-        return {memory_id: data for memory_id, data in rows}
+        return {row["memory_id"]: row["data"] for row in rows}
 
     def count(self, model: str, width: int) -> int:
         return int(self._db.value(f"SELECT count(*) FROM vectors WHERE {_SOUND}", [model, width]))

@@ -20,13 +20,40 @@ from sayonce.memory.terms import STOP_WORDS
 from sayonce.model import Project
 
 CODE = frozenset(
-    "py js jsx ts tsx mjs go rs java kt rb php cs c cc cpp h hpp swift scala ex exs vue svelte dart lua".split()
-)  # noqa: SIM905
+    [
+        "py",
+        "js",
+        "jsx",
+        "ts",
+        "tsx",
+        "mjs",
+        "go",
+        "rs",
+        "java",
+        "kt",
+        "rb",
+        "php",
+        "cs",
+        "c",
+        "cc",
+        "cpp",
+        "h",
+        "hpp",
+        "swift",
+        "scala",
+        "ex",
+        "exs",
+        "vue",
+        "svelte",
+        "dart",
+        "lua",
+    ]
+)
 # Names that say nothing: every project has them, or every sentence.
 _GENERIC = STOP_WORDS | frozenset(
-    """src lib libs app apps pkg packages internal cmd bin main index init mod test tests testing spec specs doc
-    docs example examples script scripts util utils helper helpers common core base shared types new old add get set
-    run use fix file files code data name list time make build change update read write""".split()  # noqa: SIM905
+    """src lib libs app apps pkg packages internal cmd bin main index init mod test tests testing spec specs
+    doc docs example examples script scripts util utils helper helpers common core base shared types new old
+    add get set run use fix file files code data name list time make build change update read write""".split()  # noqa: SIM905
 )
 _MOST_FILES = 20_000
 _MOST_MANIFESTS = 50

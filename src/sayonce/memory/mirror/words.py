@@ -17,8 +17,8 @@ from sayonce.embed.arrays import Keys, Scores, numbers
 from sayonce.memory.mirror.catalog import Catalog, Selection
 from sayonce.store.keywords import BODY, FIELDS, LABELS, TITLE, Keywords
 
-_SATURATION = 1.2  # BM25's k1.
-_LENGTH_SHARE = 0.85  # Its b.
+_SATURATION = 1.4  # BM25's k1.
+_LENGTH_SHARE = 0.9  # Its b.
 _TITLE_WEIGHT = 0.7
 _LABEL_WEIGHT = 0.5
 _USUAL_LABELS = 10

@@ -56,7 +56,7 @@ class LocalSource:
     ) -> None:
         self._store, self._mirror, self._catalog = core.store, mirror, mirror.catalog
         self._words, self._model, self._vector = words, model, vector
-        # How rare a word is, and what is usual in meaning, is judged on the project, not on a few of its rows.
+        # What is rare, and what is usual in meaning, is judged on the whole project.
         self.scope = self._catalog.select(Filter(projects=where.projects))
         self.allowed: Mask = self._catalog.select(where).mask
         self.terms = mirror.words.terms(words, self.scope)
@@ -84,8 +84,15 @@ class LocalSource:
             return np.zeros(0, np.int64)
         return self._mirror.nearest(self._table, self._vector - centred * self._centre, allowed, count)
 
+    def words_in(self, keys: Keys) -> Scores:
+        held = np.zeros((len(keys), len(self.terms)), np.float32)
+        for column, term in enumerate(self.terms):
+            if len(entries := term.postings.entries):
+                held[entries.take(entries.searchsorted(keys), mode="clip") == keys, column] = term.rarity
+        return held
+
     def closeness(self, keys: Keys) -> tuple[Scores, Scores]:
-        """On the model's calibrated scale, and as a cosine seen from the project's centre. NaN for no vector."""
+        """On the calibrated scale, and as a cosine seen from the project's centre. NaN for no vector."""
         if self._table is None or self._vector is None or self._centre is None or self._model is None:
             return np.full(len(keys), np.nan, np.float32), np.full(len(keys), np.nan, np.float32)
         plain, centred = self._table.cosines(self._vector, self._centre, keys)
@@ -98,6 +105,7 @@ class LocalSource:
         return Candidates(
             keys=keys,
             keyword=self._keyword[keys],
+            words=self.words_in(keys),
             vector=centred,
             close=closeness >= floor,
             related=closeness >= (RELATED if self._model and self._model.understands else floor),

@@ -51,12 +51,8 @@ def bearing_on(
 
 def evidence(source: LocalSource) -> Evidence:
     keys = np.union1d(source.by_keyword(source.allowed, _DEPTH), source.by_vector(source.allowed, _DEPTH))
-    shared, rarity = np.zeros((2, len(keys)), np.float32)
-    for term in source.terms:
-        if len(entries := term.postings.entries):
-            holds = entries[np.searchsorted(entries, keys).clip(max=len(entries) - 1)] == keys
-            shared += holds
-            rarity += holds * term.rarity
+    words = source.words_in(keys)
+    shared, rarity = np.count_nonzero(words, axis=1).astype(np.float32), words.sum(axis=1)
     coverage = rarity / max(1e-9, sum(term.rarity for term in source.terms))
     return Evidence(keys, *source.closeness(keys), shared, rarity, coverage)
 

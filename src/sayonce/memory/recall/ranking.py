@@ -19,14 +19,15 @@ RETRIEVERS: tuple[Retriever, ...] = ("keyword", "vector", "graph")
 
 _DEPTH = 100  # Candidates from each retriever.
 _VECTOR = 0.55  # Weights, where the best keyword match counts 1.
-_GRAPH = 0.15
+_GRAPH = 0.08
 _RANK_OFFSET = 10
 _SEEDS = 10  # The best matches, from which the graph is walked.
-_CENTRES = 30  # The best matches, whose neighbours in their conversation are looked at.
+_CENTRES = 20  # The best matches, whose neighbours in their conversation are looked at.
 _FROM_BEFORE = (0.2, 0.15)  # The share of a match that passes to the next memory, and to the one after.
 _FROM_AFTER = (0.15, 0.1)
 _TO_ANSWER = 0.35  # More, if the match was a question.
-_FROM_SESSION = 0.3
+_SESSION_BEST = 0.1
+_SESSION_WORDS = 0.5
 _IN_PERIOD = 1.0
 _TOLD_LATE = 4 * DAY  # People report what happened some days after it did.
 _IMPORTANCE = 0.05  # The prior settles near ties, and no more.
@@ -40,6 +41,7 @@ class Candidates:
 
     keys: Keys
     keyword: Scores  # On any scale; 0 for no match.
+    words: Scores  # A column for each word of the query: its rarity where the memory has it, else 0.
     vector: Scores  # A cosine; NaN for no vector.
     close: Mask  # So near in meaning that no other evidence is needed.
     related: Mask  # Near enough to be shown on the word of a neighbour or of the graph.
@@ -51,7 +53,9 @@ class Candidates:
 
     def __add__(self, other: Candidates) -> Candidates:
         names = [field.name for field in fields(self)]
-        return Candidates(**{name: np.append(getattr(self, name), getattr(other, name)) for name in names})
+        return Candidates(
+            **{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names}
+        )
 
 
 class Source(Protocol):
@@ -103,9 +107,7 @@ def rank(
         "neighbour": (lent > 0) & pool.related,
         "date": timely >= _IN_PERIOD,
     }
-    scores = (
-        own + _GRAPH * graph + lent + _FROM_SESSION * _best_in_session(pool, own) + timely + _prior(pool, now)
-    )
+    scores = own + _GRAPH * graph + lent + _from_session(pool, own) + timely + _prior(pool, now)
     top = best(scores * np.any(list(signs.values()), axis=0), limit)
     reasons = zip(*(sign[top].tolist() for sign in signs.values()), strict=True)
     return [
@@ -160,12 +162,19 @@ def _from_neighbours(pool: Candidates, scores: Scores) -> Scores:
     return lent
 
 
-def _best_in_session(pool: Candidates, scores: Scores) -> Scores:
-    """A memory outside any conversation is a conversation of its own."""
-    sessions, member_of = np.unique(pool.session, return_inverse=True)
-    peaks = np.zeros(len(sessions), np.float32)
-    np.maximum.at(peaks, member_of, scores)
-    return np.asarray(np.where(pool.session == 0, scores, peaks[member_of]))
+def _from_session(pool: Candidates, scores: Scores) -> Scores:
+    """Credit for a conversation's best match, and for how much of the query it holds in all its turns.
+
+    A memory outside any conversation counts by its own score, so that it is not at a disadvantage.
+    """
+    alone = (_SESSION_BEST + _SESSION_WORDS / (1 + _VECTOR)) * scores
+    if not pool.session.any():
+        return np.asarray(alone)
+    order = np.argsort(pool.session)
+    sessions, starts = np.unique(pool.session[order], return_index=True)
+    words = _by_score(np.maximum.reduceat(pool.words[order], starts).sum(axis=1))
+    credit = _SESSION_BEST * np.maximum.reduceat(scores[order], starts) + _SESSION_WORDS * words
+    return np.asarray(np.where(pool.session == 0, alone, credit[np.searchsorted(sessions, pool.session)]))
 
 
 def _timeliness(pool: Candidates, period: Period | None) -> Scores:
