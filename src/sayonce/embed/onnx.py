@@ -72,6 +72,11 @@ class OnnxEmbedder:
     def name(self) -> str:
         return self._name
 
+    @property
+    def shows_inner_layers(self) -> bool:
+        """False for another model, or for a new export of the default one that names them otherwise."""
+        return len(self._inner) == len(_INNER_LAYERS)
+
     def embed(self, texts: Sequence[str]) -> Vectors:
         """A quantised model scales each batch as a whole, so a vector varies slightly with its company."""
         encoded = [self.token_ids(text) for text in texts or [""]]

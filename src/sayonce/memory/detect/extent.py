@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sayonce.memory.detect.grammar import FROM_NOW_ON, parse
-from sayonce.memory.detect.lexicon import OPENING, TASK_VERB, VERB
+from sayonce.memory.detect.lexicon import OPENING, RECORD_VERB, RULE_BOOK, TASK_VERB, VERB
 from sayonce.memory.detect.pattern import Pattern, any_of
 from sayonce.memory.detect.prose import Sentence, without_quotations
 from sayonce.memory.detect.wording import normalise
@@ -52,7 +52,28 @@ _LEANS_BACK = Pattern(
     r"(?:(?:do|doing|remember|use|using|keep|follow|touch|edit|run) (?:that|this|it|them|those)(?: that way| this way| like that)?"
     rf"|keep (?:that|this) in mind)(?: again| {FROM_NOW_ON}| in the future| next time| please)?\W{{0,3}}$"
 )
-_ANNOUNCES = Pattern(rf"{OPENING}(?:{FROM_NOW_ON}|remember(?: this| that)?|(?:a |one )?new rule)\W{{0,3}}$")
+_ANNOUNCES = Pattern(
+    rf"{OPENING}(?:{FROM_NOW_ON}|(?:remember(?: this| that)?|keep (?:this|that) in mind)(?: {FROM_NOW_ON}| for (?:next time|the future))?"
+    r"|(?:a |one )?new rule)(?:,? please)?\W{0,3}$"
+)
+_ASKS_TO_RECORD = Pattern(
+    rf"\b{RECORD_VERB} (?:this|that|it)\b[^.?!]{{0,30}}?(?:{RULE_BOOK}|\ba (?:\w{{1,12}} )?(?:rule|convention|guideline)\b)"
+    r"|\bso (?:that )?you (?:remember|do not forget|never do (?:this|that|it) again)|\b(?:do|doing) (?:this|that) next time\b"
+)
+_FRAME = Pattern(
+    rf"(?i)(?:please |(?:can|could) you (?:please )?|let'?s )?{RECORD_VERB} [^.?!]{{0,30}}?"
+    rf"(?:{RULE_BOOK}(?: file)?(?: that(?! \w+(?:ies|ts|ces|res)\b)|:)|(?:{RULE_BOOK}|\brule|\bguideline)"
+    r"(?::| (?:saying|stating|that (?:says|states|specifies)|to (?:say|state|specify))(?: that| to|:)?)) (?=(?:\S+ ){3})"
+)
+_COMPLAINS = Pattern(
+    rf"{OPENING}(?:you (?:just |have |are )?(?:\w{{2,20}}(?<!e)(?:ed|ing)|put|ran|wrote|made|did|broke|left|forgot)\b"
+    r"|why (?:did|are|do|would) you\b)"
+)
+_REFERS_BACK = Pattern(
+    r"^(?:(?:it|they|those|these|that|this) (?:is|are|was|were|has|have|should|must|can|will|would|does|do|needs?|goes|go|belongs?|means|way|applies)\b"
+    r"(?! (?:a|an|important|essential|ok|fine|not ok)\b)|(?:so|because|since that|otherwise|instead|hence|which)\b"
+    rf"|(?:please )?(?:always |never |do not )?{VERB} (?:it|them|those)\b)"
+)
 
 
 def rules_in(sentence: Sentence) -> list[Sentence]:
@@ -96,6 +117,21 @@ def announces(normal: str) -> bool:
     return _ANNOUNCES.within(normal)
 
 
+def asks_to_record(normal: str) -> bool:
+    """Whether the user wants something nearby written down: "Add this to CLAUDE.md."."""
+    return _ASKS_TO_RECORD.within(normal)
+
+
+def complains(normal: str) -> bool:
+    """Whether a sentence tells what the agent did: "You pushed to main."."""
+    return _COMPLAINS.within(normal)
+
+
+def refers_back(normal: str) -> bool:
+    """Whether a sentence takes its subject from the one before it: "They must stay sorted."."""
+    return _REFERS_BACK.within(normal)
+
+
 def _without_task(sentence: Sentence) -> Sentence:
     text = sentence.text
     start, end = 0, len(text)
@@ -119,6 +155,8 @@ def _without_task(sentence: Sentence) -> Sentence:
             break
     if (asides := _ASIDES.compiled.match(text, start)) and asides.end() < end:
         start = asides.end()
+    if (frame := _FRAME.compiled.match(text, start)) and frame.end() < end:
+        start = frame.end()
     return _part(sentence, start, end)
 
 

@@ -1,7 +1,7 @@
 """The ways in which English says that something lasts, or that it does not.
 
 Patterns read a normalised sentence. A sentence's score is the sum of the weights of its cues. A cue
-that is `PLAIN` settles the matter by itself, unless one that is a `BAR` is there too.
+that is `PLAIN` or `FIRM` settles the matter by itself, unless one that speaks against it is there too.
 """
 
 from __future__ import annotations
@@ -10,7 +10,17 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from sayonce.memory.detect import languages
-from sayonce.memory.detect.lexicon import CLAUSE, MANNER_VERB, NOT_A_VERB, OPENING, TASK_VERB, TOOL, VERB
+from sayonce.memory.detect.lexicon import (
+    CLAUSE,
+    MANNER_VERB,
+    NOT_A_VERB,
+    OPENING,
+    RECORD_VERB,
+    RULE_BOOK,
+    TASK_VERB,
+    TOOL,
+    VERB,
+)
 from sayonce.memory.detect.pattern import Pattern, any_of, phrases
 from sayonce.memory.detect.wording import normalise
 
@@ -21,6 +31,7 @@ class Force(Enum):
     FIRM = auto()  # Leaves no doubt, although the user did not say that it lasts.
     DOUBT = auto()  # Takes the certainty from the two above, and leaves the matter to the score.
     BAR = auto()  # Never sure.
+    PASSING = auto()  # Not even a candidate, which a repeat would make a rule.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +64,7 @@ CUES = (
         3.0,
         Pattern(
             rf"{CLAUSE}(?:in (?:the )?future|for the future|next time|starting (?:now|today)),? "
-            rf"(?:please |just |you (?:should|must) |i want you to )?(?:{VERB}|do not|always|never|only)\b"
+            rf"(?:please |just |you (?:should|must) |i want you to )?(?:{VERB}|do not|always|never|only|if|when)\b"
             rf"|{CLAUSE}(?:do not|never) {_GAP} (?:ever again|in (?:the )?future)\b"
         ),
         Force.PLAIN,
@@ -67,6 +78,7 @@ CUES = (
             rf"(?:,| and| but| so)(?: also)? (?:always|never) (?!show|return|open|start|end){VERB}\b"
             rf"|\b(?:(?:you|we) {_MODAL}|(?:want|need|like|expect) you to|(?:sure|remember) (?:to|you)|lets)"
             rf" (?:always|never) {_BARE_VERB}"
+            rf"|{OPENING}(?:{VERB}|do)\b[^?]{{8,120}}, (?:always|every time|no exceptions)\W{{0,3}}$"
         ),
         Force.PLAIN,
     ),
@@ -82,7 +94,8 @@ CUES = (
         Pattern(
             rf"{CLAUSE}(?:remember(?: this| that)? ?(?:[:,]| -)|remember (?:that|we(?! were| had| did| \w+ed\b)|i prefer|our)\b"
             r"|memori[sz]e (?:this|that)\b|(?:new |general |ground |house |golden |hard |standing |project |team )?"
-            r"(?:rule|convention|policy)(?: of thumb)?:|as a (?:general )?rule\b|note for (?:the )?future)"
+            r"(?:rule|convention|policy)(?: of thumb)?:|note for (?:the )?future"
+            r"|(?:note that )?as a (?:general )?(?:rule|principle)\b)"
         ),
         Force.PLAIN,
     ),
@@ -104,6 +117,14 @@ CUES = (
         Pattern(
             rf"{_WE} (?:are |is |will )?(?:no longer (?:uses?|using|supports?|allows?)|stopped using) {_NAME}"
             rf"|{_WE} (?:do|does|are) not (?:use|using|support) {_NAME}[^;?]{{0,30}} any ?more\b"
+        ),
+        Force.PLAIN,
+    ),
+    Cue(
+        "record_that",
+        3.5,
+        Pattern(
+            rf"\b{RECORD_VERB} [^.?!]{{0,30}}?{RULE_BOOK}(?: file)?(?: that| saying| stating| to say| so (?:that )?you|:) .{{12}}"
         ),
         Force.PLAIN,
     ),
@@ -136,6 +157,17 @@ CUES = (
         Pattern(rf"{OPENING}{_WE} (?:only |do not |does not )?uses? {TOOL}\b[^?]{{0,40}}\b(?:here|not|never|for|only|now)\b"),
         Force.FIRM,
     ),
+    Cue("new_rule", 2.0, Pattern(
+        rf"\b{RECORD_VERB} (?:a|an|the|that|this|our) (?:new |general )?(?:rule|guideline|convention|principle)s?"
+        r"(?::| (?:that|saying|stating|specifying|about|re|to (?:say|specify|record|make sure|ensure|always|never))\b)")),
+    Cue("as_written", 1.2, Pattern(
+        r"\b(?:per|according to|specified (?:in|by)) (?:the |our |my )?\S{0,40}(?:rules?|conventions?|guidelines?|standards|guide|\.mdc|(?:claude|agents)\.md)\b")),
+    Cue("should_be_doing", 1.2, Pattern(r"\b(?:we|you) (?:should|are supposed to) (?:not |never |only )?be (?!seeing|getting)\w{2,20}ing\b")),
+    Cue("stance", 1.0, Pattern(r"\bwe (?:really |only |do not |never )?(?:want|care|trust|rely|accept|treat|assume)\b")),
+    Cue("on_purpose", 1.5, Pattern(
+        r"\b(?:that|which|this) is why (?:we|it|they|there)\b|\bthe (?:whole )?reason (?:we|there)\b"
+        r"|\bwe (?:\w{2,12} ){0,3}(?:explicitly|deliberately|intentionally|purposely|on purpose)\b")),
+    Cue("compatibility", 1.5, phrases(r"backwards?.compat\w{0,8}, breaking changes are, legacy support")),
     Cue("we_do", 1.5, Pattern(rf"{_WE} (?:only |usually |generally |also |now |all |try to )?(?:{MANNER_VERB}s?|are using|run|deploy|require|support|target|commit|squash|ship)\b")),
     Cue("we_do_not", 1.5, Pattern(rf"{_WE} (?:do|does|should|will|must|are) not (?!have|know|see|get|seem)")),
     Cue("choice", 1.2, phrases(
@@ -166,7 +198,7 @@ CUES = (
         i keep telling, we (?:have )?(?:already )?(?:discussed|talked about)""")),
     Cue("scope", 1.3, Pattern(rf"\b(?:in|for|across|throughout) (?:this|our|the whole|the entire|all|any|every) {_SCOPE}s?\b|\b(?:everywhere|anywhere|project.wide|across the board)\b")),
     Cue("general", 1.2, phrases(
-        """in general, generally, by default, on principle, at all times, (?:when|where|whenever|wherever) possible,
+        """in general, generally, by default, on principle, at all times, (?:when|where|whenever|wherever) (?:possible|we can|you can), in all cases, every single,
         no matter, no exceptions, ever, unless, only (?:when|if), as a habit, consistently, keep in mind, in (?:the )?future, next time""")),
     Cue("norm", 1.0, phrases(
         """conventions?, polic(?:y|ies), standards?, guidelines?, principles?, best practices?, anti.?patterns?,
@@ -188,9 +220,9 @@ CUES = (
             (?:for|in|during) (?:the rest of )?this (?:one|task|turn|step|run|session|conversation|chat|pr|ticket|round|pass|experiment|spike|demo|change|fix),
             just (?:for|in) this(?! project| repo), (?:until|till) i (?:say|tell|confirm|get back|am back), at this (?:point|stage), in the meantime"""
         ),
-        Force.BAR,
+        Force.PASSING,
     ),
-    Cue("for_now_elsewhere", -3.5, languages.FOR_NOW, Force.BAR),
+    Cue("for_now_elsewhere", -3.5, languages.FOR_NOW, Force.PASSING),
     Cue(
         "hold_off",
         -3.0,
@@ -199,7 +231,7 @@ CUES = (
             r"|\bdo not (?:(?:change|edit|modify|touch|implement|do|fix|write|commit|run) (?:anything|it|this|that|them)|implement|start|proceed|continue)"
             r"(?: else)?(?:\W{0,3}$|,| -| just)|\bnever mind\b|\bhold off\b"
         ),
-        Force.BAR,
+        Force.PASSING,
     ),
     Cue(
         "question",
@@ -254,13 +286,14 @@ class Parse:
     plain: bool
     certain: bool
     barred: bool
+    passing: bool
 
 
 def parse(sentence: str) -> Parse:
     normal = normalise(sentence)
     found = [cue for cue in CUES if cue.pattern.within(normal)]
     forces = {cue.force for cue in found}
-    unopposed = not forces & {Force.BAR, Force.DOUBT}
+    unopposed = not forces & {Force.BAR, Force.DOUBT, Force.PASSING}
     return Parse(
         normal=normal,
         cues=frozenset(cue.name for cue in found),
@@ -268,6 +301,7 @@ def parse(sentence: str) -> Parse:
         plain=unopposed and Force.PLAIN in forces,
         certain=unopposed and bool(forces & {Force.PLAIN, Force.FIRM}),
         barred=Force.BAR in forces,
+        passing=Force.PASSING in forces,
     )
 
 

@@ -57,3 +57,16 @@ EVERYWHERE = Pattern(
     r"|alle projekte|tutti i (?:miei )?progetti|всех (?:моих )?проект\w{1,2})\b"
     r"|所有的?(?:项目|專案)|(?:すべて|全て)のプロジェクト|모든 프로젝트"
 )
+
+_FOREIGN_WORDS = """el la los las del que una por para con pero esto este esta não uma os com isso le les des du une est
+    pas dans pour avec ce cette je il der die das und ist nicht ein eine mit ich den bitte che di per non gli
+    della het een niet nie się jest bir ve için de en es se"""
+_ENGLISH_WORDS = "the to and is are it of we you i not for that this with be should use on when"
+_FOREIGN, _ENGLISH = frozenset(_FOREIGN_WORDS.split()), frozenset(_ENGLISH_WORDS.split())
+
+
+def is_foreign(normal: str) -> bool:
+    """Whether a normalised sentence is in a language that the trained model cannot read."""
+    words = normal.split()
+    foreign = sum(word in _FOREIGN or any(c.isalpha() and not c.isascii() for c in word) for word in words)
+    return foreign > sum(word in _ENGLISH for word in words)

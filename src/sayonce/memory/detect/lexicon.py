@@ -55,6 +55,15 @@ SECURITY = any_of(
     parameteri[sz]ed, (?:commit|read|print|share) (?:the |my |any )?\.env"""
 )
 
+# Where people tell an agent to write a rule down.
+RULE_BOOK = any_of(
+    r"""(?:claude|agents|gemini|copilot-instructions)(?:\.local)?\.md, cursor.?rules?, windsurf.?rules?,
+    (?:your|agent|project|global|standing) (?:rules?|instructions?|memory|memories), (?:to|in) memory(?=:| that)"""
+)
+RECORD_VERB = any_of(
+    "add, put, note, record, save, write, create, make, update, document, capture, mention, store, codify"
+)
+
 # Words that may stand before the verb of an order without changing it.
 FILLER = any_of(
     """please, also, and, but, so, just, ok, okay, oh, no, nope, yes, yeah, hey, btw, fyi, actually, well, again,

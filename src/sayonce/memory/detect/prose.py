@@ -37,7 +37,9 @@ _QUOTED = Pattern(
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}+['’](?!\w)"
 )
 _END = Pattern(r"[.!?…]{1,9}[)*_]{0,3}(?=\s)|[。！？]|(?<=[a-z]{3})[.!?](?=[A-Z][a-z]{1,12} )")
-_ABBREVIATION = Pattern(r"(?i)(?:\b(?:e\.?g|i\.?e|vs|cf|approx|incl|mr|ms|dr)\.|\s\.)$")
+_ABBREVIATION = Pattern(
+    r"(?i)\b(?:e\.?g|i\.?e|vs|cf|approx|incl|mr|ms|dr|(?:add|cd|check|build|find|[a-z]) )\.$"
+)
 _SOURCES = any_of(
     """says?, said, wrote, writes, reads, replied, answered, suggested, suggests, output, logs?, errors?,
     trace, traceback, warnings?, review, reviewer, comments?, feedback from, message, e-?mail, ticket, issue,

@@ -1,0 +1,123 @@
+"""Fit the two models to labelled sentences, with numpy alone. The same input gives the same weights."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sayonce.embed.onnx import Reading
+from sayonce.memory.detect.grammar import Parse
+from sayonce.memory.detect.network import Head, Network
+from sayonce.memory.detect.words import Words, features, tokens
+
+COMMON_WORDS = 300
+LEAST_USES = 3  # Of a phrase in the written examples.
+PENALTY = 0.5
+LEAST_WEIGHT = 0.03
+
+HEAD_LAYERS = (2, 3, 3, 4)
+UNITS = 64
+EPOCHS = 6
+BATCH = 32
+RATE = 2e-3
+DECAY = 0.1
+DROPOUT = 0.3
+SMOOTHING = 0.03
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Example:
+    parsed: Parse
+    reading: Reading
+    lasts: bool
+    source: str
+    real: bool
+
+
+class Adam:
+    def __init__(self, *parameters: np.ndarray) -> None:
+        self._state = [(value, np.zeros_like(value), np.zeros_like(value)) for value in parameters]
+        self._steps = 0
+
+    def step(self, gradients: Sequence[np.ndarray], rate: float, decay: float = 0) -> None:
+        self._steps += 1
+        for (value, mean, square), gradient in zip(self._state, gradients, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.001 * (gradient**2 - square)
+            scale = np.sqrt(square / (1 - 0.999**self._steps)) + 1e-8
+            value -= rate * (mean / (1 - 0.9**self._steps) / scale + decay * value)
+
+
+def fit_words(examples: Sequence[Example]) -> Words:
+    """Words and phrases come from the written examples only, so no text of a real prompt is shipped."""
+    written = [example.parsed for example in examples if not example.real]
+    uses = Counter(word for parsed in written for word in sorted(set(tokens(parsed.normal))))
+    common = frozenset(word for word, _ in uses.most_common(COMMON_WORDS))
+    uses = Counter(name for parsed in written for name in features(parsed, common))
+    columns = {
+        name: at for at, name in enumerate(sorted(n for n, used in uses.items() if used >= LEAST_USES))
+    }
+    cells = [
+        (row, columns[name], value)
+        for row, example in enumerate(examples)
+        for name, value in features(example.parsed, common).items()
+        if name in columns
+    ]
+    row, column, value = map(np.array, zip(*cells, strict=True))
+    labels = np.array([example.lasts for example in examples])
+    weights = np.zeros(len(columns))
+    adam = Adam(weights)
+    for rate in np.linspace(0.1, 0, 200):
+        errors = _sigmoid(np.bincount(row, weights[column] * value)) - labels
+        adam.step([np.bincount(column, errors[row] * value) + PENALTY * weights], rate)
+    kept = {
+        name: round(float(weights[at]), 2) for name, at in columns.items() if abs(weights[at]) >= LEAST_WEIGHT
+    }
+    return Words(common=common, weights=kept)
+
+
+def fit_network(examples: Sequence[Example]) -> Network:
+    return Network(tuple(_fit_head(examples, layer, seed) for seed, layer in enumerate(HEAD_LAYERS)))
+
+
+def _fit_head(examples: Sequence[Example], layer: int, seed: int) -> Head:
+    random = np.random.default_rng(seed)
+    sample = np.concatenate([example.reading.layers[layer] for example in examples[::5]])
+    centre, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
+    states = [(example.reading.layers[layer] - centre) / spread for example in examples]
+    labels = np.array([1 - SMOOTHING if example.lasts else SMOOTHING for example in examples], np.float32)
+    hidden = (random.uniform(-1, 1, (len(centre), UNITS)) / len(centre) ** 0.5).astype(np.float32)
+    bias = np.zeros(UNITS, np.float32)
+    output = (random.uniform(-1, 1, 2 * UNITS + 1) / (2 * UNITS) ** 0.5).astype(np.float32)
+    adam = Adam(hidden, bias, output)
+    batches = [
+        batch
+        for _ in range(EPOCHS)
+        for batch in np.array_split(random.permutation(len(examples)), len(examples) // BATCH)
+    ]
+    for step, batch in enumerate(batches):
+        lengths = np.array([len(states[index]) for index in batch])
+        starts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(batch)), lengths)
+        kept = (random.random((len(batch), len(centre))) > DROPOUT).astype(np.float32) / (1 - DROPOUT)
+        inputs = np.concatenate([states[index] for index in batch]) * kept[owner]
+        units = np.maximum(inputs @ hidden + bias, 0)
+        peaks = np.maximum.reduceat(units, starts)
+        pooled = np.hstack(
+            [np.add.reduceat(units, starts) / lengths[:, None], peaks, np.ones((len(batch), 1))]
+        )
+        errors = (_sigmoid(pooled @ output) - labels[batch]) / len(batch)
+        pull = output[:UNITS] / lengths[owner, None] + output[UNITS:-1] * (units == peaks[owner])
+        to_units = (errors[owner, None] * pull * (units > 0)).astype(np.float32)
+        done = step / len(batches)
+        rate = RATE * min(10 * done + 0.01, (1 - done) / 0.9)
+        adam.step([inputs.T @ to_units, to_units.sum(axis=0), errors @ pooled], rate, DECAY)
+    # The scaling of the inputs is folded into the weights.
+    hidden /= spread[:, None]
+    return Head(layer=layer, hidden=hidden, hidden_bias=bias - centre @ hidden, output=output)
+
+
+def _sigmoid(values: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-values))
