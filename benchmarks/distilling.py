@@ -35,6 +35,8 @@ from sayonce.model import (
 )
 
 OUTPUTS = Path(__file__).parent.parent / "tests" / "distil" / "outputs"
+EVENTS_A_TURN = 9
+LIVE_TURNS = 15
 
 
 @contextmanager
@@ -134,18 +136,22 @@ def milliseconds(work: Callable[[], object], repeats: int = 1) -> float:
 def costs(count: int, others: int) -> dict[str, float]:
     with scratch_core() as core:
         project = core.projects.ensure("shop")
-        events = list(turns(project.id, count + 1))
+        events = list(turns(project.id, count + LIVE_TURNS))
+        history = count * EVENTS_A_TURN
         with core.store.write():
             for number in range(others):
                 core.store.memories.add(
                     Memory(text="Other", uid=str(number), kind=Kind.FIX, project_id=project.id)
                 )
-            for event in events[:-9]:
+            for event in events[:history]:
                 ingest.record(core, event)
         found = {"a turn of history": milliseconds(lambda: drain(core)) / count}
-        for event in events[-9:]:
-            ingest.record(core, event)
-        found["catching up on a turn"] = milliseconds(lambda: distil.catch_up(core, project.id))
+        catching_up = []
+        for start in range(history, len(events), EVENTS_A_TURN):
+            for event in events[start : start + EVENTS_A_TURN]:
+                ingest.record(core, event)
+            catching_up.append(milliseconds(lambda: distil.catch_up(core, project.id)))
+        found["catching up on a turn"] = statistics.median(catching_up)
         failure = events[5]
         assert distil.known_fix(core, [project.id], failure)
         found["finding a fix"] = milliseconds(lambda: distil.known_fix(core, [project.id], failure), 200)

@@ -48,6 +48,13 @@ def test_the_next_conversation_need_not_wait_for_the_background(talk: Conversati
     assert distil.where_work_stopped(summary) == "Fixed the total: it skipped the first item."
 
 
+def test_an_agent_that_reports_no_tool_calls_still_has_a_summary(talk: Conversation) -> None:
+    talk.says("Fix the cart total")
+    talk.replies("I fixed the off-by-one in cart.py. test_refund still fails.")
+    stopped = distil.where_work_stopped(talk.summary())
+    assert stopped == "Fixed the off-by-one in cart.py.\nLeft open: test_refund still fails."
+
+
 def test_a_rule_is_not_copied_where_it_would_outlive_its_replacement(talk: Conversation) -> None:
     rule(talk, talk.says("Always install with yarn."), "Always install with yarn.")
     talk.replies(

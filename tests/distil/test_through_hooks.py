@@ -18,6 +18,7 @@ def fix_the_cart(home: Home, shop, session: str) -> None:
 
 def test_the_next_conversation_knows_where_work_stopped_and_what_cured_the_error(shared_home: Home) -> None:
     home, shop = shared_home, shared_home.repository("next")
+    home.settle()
     fix_the_cart(home, shop, "first")
     home.say("What is a monad, in general?", shop, "chat")
     home.hook(

@@ -9,7 +9,7 @@ from sayonce.memory import ingest
 from sayonce.memory.blanking import BLANK, words_of
 from sayonce.memory.core import Core
 from sayonce.memory.detect import Catch, Context, detect
-from sayonce.memory.distil.wording import gist, statements
+from sayonce.memory.distil.wording import without_pleasantries
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.model import Action, Event, EventKind, Json, Kind, Memory, Origin, Status, digest, one_line
 
@@ -95,4 +95,4 @@ def _last_attempt(turn: list[Event]) -> str:
         if event.tool and event.tool.action is Action.EDIT:
             return f"edited {', '.join(event.tool.files[:3])}"
     reply = next((event.text for event in reversed(turn) if event.kind is EventKind.REPLY), "")
-    return f"said: {one_line(said, 160)}" if (said := gist(statements(reply), 160)) else ""
+    return f"said: {one_line(said, 160)}" if (said := without_pleasantries(reply)) else ""

@@ -27,6 +27,8 @@ KINDS = (
     EventKind.END,
 )
 _CATCH_UP_SECONDS = 0.03
+_CATCH_UP_STEPS = 4
+_JUST_NOW = 60.0
 _RECALLED_READ = 100
 _log = logging.getLogger(__name__)
 
@@ -46,7 +48,11 @@ def step(core: Core) -> bool:
 def catch_up(core: Core, project_id: str) -> None:
     """Distil what has just happened in a project, for as long as an agent can wait."""
     deadline = time.monotonic() + _CATCH_UP_SECONDS
-    while time.monotonic() < deadline and (event := core.store.threads.next_waiting(KINDS, project_id)):
+    for _ in range(_CATCH_UP_STEPS):
+        event = core.store.threads.next_waiting(KINDS, project_id)
+        # On a busy machine one step can use up the time, and the turn that just ended is still wanted.
+        if event is None or (time.monotonic() > deadline and event.time < core.now() - _JUST_NOW):
+            return
         _distil(core, event)
 
 

@@ -94,7 +94,9 @@ def _ref(problem: Problem) -> str | None:
 
 
 def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[Run]) -> Memory | None:
-    files = edits.changes(events, [*runs, following])
+    changed = [event for event in events if edits.is_edit(event)]
+    changed = [event for event in changed if not _is_prose(event)] or changed
+    files = edits.changes(changed, [*runs, following])
     acts = [
         run
         for run in runs
@@ -108,7 +110,6 @@ def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[R
     if not any(done) or len(files) > _MOST_FILES:  # With nothing done, it was flaky.
         return None
     error, last = failure.problems[0], following.event
-    changed = [event for event in events if edits.is_edit(event)]
     cure = ". ".join(part for part in done if part)
     return Memory(
         kind=Kind.FIX,
@@ -121,6 +122,12 @@ def _fix(failure: Run, following: Run, events: Sequence[Event], runs: Sequence[R
         agent=last.agent,
         sources=tuple(sorted(e.id for e in (failure.event, *changed, *(run.event for run in acts), last))),
     )
+
+
+def _is_prose(event: Event) -> bool:
+    """Notes that were written on the way are seldom the cure."""
+    files = event.tool.files if event.tool else ()
+    return bool(files) and all(file.endswith(".md") for file in files)
 
 
 def _words(run: Run) -> list[str]:

@@ -15,7 +15,7 @@ from sayonce.memory.distil.summaries import still_open
 from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Status, one_line, tokens
 
 _OBSERVATIONS_READ = 200
-_PROMPTS_READ = 300
+_PROMPTS_READ = 150  # From each end.
 _LONGEST_READ = 20_000
 _LONGEST_QUOTE = 400
 _SHORT_PROMPT = 160

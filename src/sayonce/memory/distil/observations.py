@@ -28,6 +28,9 @@ _SECURITY = re.compile(
     r"security\b|leaked (?:key|token|secret))",
     re.IGNORECASE,
 )
+# An agent whose edits we do not see still says what it did.
+_DID = "fixed|added|implemented|refactored|renamed|removed|updated|changed|created|migrated|moved|replaced"
+_REPORT_OF_WORK = re.compile(rf"^(?:{_DID}) |\b(?:is|are)(?: now)? (?:fixed|implemented)\b", re.IGNORECASE)
 _CODE = re.compile(r"`[^`]*`")
 _SIGNAL = {"bugfix": 0.55, "feature": 0.5, "refactor": 0.4, "change": 0.4, DISCOVERY: 0.35, "security": 0.7}
 # Commands whose effect outlasts the conversation. Any other that succeeds is routine.
@@ -50,12 +53,13 @@ def observe(stretch: Stretch, settled: Mapping[int, Run], recalled: Sequence[str
     files, outcomes = edits.changes(events, runs), _outcomes(runs, settled)
     changes = _changes(stretch, files)
     facts = [*changes, *(_result(run, settled.get(run.event.id)) for run in outcomes), *_refusals(events)]
-    talk = events[0].kind is not EventKind.TOOL and not _reports_work(stretch.reply)
-    # An answer that only says a short prompt back is an acknowledgement.
-    said = [*recalled, *(pieces(prompt) if talk and len(prompt) < 500 else [])]
-    sentences = wording.statements(stretch.reply, said)
+    sentences = wording.statements(stretch.reply, recalled)
+    reported = bool(sentences and _REPORT_OF_WORK.search(sentences[0]))
+    talk = events[0].kind is not EventKind.TOOL and not reported
+    if talk and len(prompt) < 500:  # An answer that says a short prompt back only acknowledges it.
+        sentences = wording.statements(stretch.reply, [*recalled, *pieces(prompt)])
     gist = wording.gist(sentences, _GIST_LIMIT)
-    worked = bool(changes) or _reports_work(gist)
+    worked = bool(changes) or reported
     if not (facts or worked) and len(gist) < (_SHORTEST_ANSWER if talk else _SHORTEST_FINDING):
         return None
     unfinished = wording.left_open(sentences[1:])
@@ -97,13 +101,6 @@ def _changes(stretch: Stretch, files: Sequence[edits.FileChange]) -> list[str]:
         acts and f"Ran {wording.listed(acts, 3)}",
     ]
     return [line for line in lines if line]
-
-
-def _reports_work(gist: str) -> bool:
-    """An agent whose tool calls we do not see still says what it did."""
-    return bool(
-        re.match(r"(?:Fixed|Added|Implemented|Refactored|Renamed|Removed|Updated|Changed|Created) ", gist)
-    )
 
 
 def _type(gist: str, stretch: Stretch) -> str:

@@ -154,7 +154,7 @@ def _go(text: str) -> Report | None:
     causes = {
         name: cause for name, body in _sections(_GO_HEADING, text) if (cause := _first(_GO_CAUSE, body))
     }
-    names = _GO_FAILED.findall(text)
+    names = _GO_FAILED.findall(text)[:50]
     leaves = [name for name in names if not any(other.startswith(f"{name}/") for other in names)]
     problems = tuple(Problem(causes.get(name, ""), name) for name in leaves)
     failures = packages.count("FAIL")

@@ -36,7 +36,7 @@ _WITH_QUERIES = vocabulary("git gh docker podman kubectl helm npm pnpm yarn pip 
 _INLINE_SCRIPT = re.compile(r"(?:uv run )?(?:python[\d.]*|node|ruby)(?: -[ce]? | -?$|$)")
 _ASSIGNMENT = re.compile(r"(?<![\w-])[A-Z][A-Z0-9_]*=\S+")
 _REDIRECT = re.compile(
-    r"^\s*(?:cat|echo|printf)\b[^|;&\n]{0,300}?(?<![0-9>])>>?\s*([\w./-]+\.\w+)", re.MULTILINE
+    r"^[ \t]*(?:cat|echo|printf)\b[^|;&\n]{0,300}?(?<![0-9>])>>?\s*([\w./-]+\.\w+)", re.MULTILINE
 )
 
 

@@ -55,7 +55,7 @@ def summarise(core: Core, project_id: str | None, session: str) -> None:
         session=session,
         agent=seen[-1].agent,
         time=seen[-1].time,
-        sources=(*{asks[ask] for ask in (goal, last_ask) if ask}, *seen[-1].sources[-1:]),
+        sources=(asks[goal],) if goal else (),
         details={"branch": branch, "stopped": _stop(seen, last_ask, open_lines)},
     )
     ingest.refresh(core, summary)

@@ -30,6 +30,7 @@ _I_HAVE = re.compile(
 )
 _CHATTER = re.compile(
     r"(?:let me|let's|I['’]ll|I will|I can|if you|would you|want me|feel free|happy to|hope |waiting for|"
+    r"\w+ing .{0,40}\b(?:first|next)\.$|"
     r"here(?:['’]s| is| are) |(?:\w+ ){0,2}summary\b.{0,30}:$)|.*(?:\?$|from now on|going forward)",
     re.IGNORECASE,
 )
@@ -103,6 +104,12 @@ def statements(reply: str, recalled: Sequence[str] = ()) -> list[str]:
                 kept.append(_capitalised(_shortened(sentence.rstrip(":"), _SENTENCE_LIMIT)))
     # "All tests pass" is often the first sentence, and never the news.
     return sorted(dict.fromkeys(kept), key=lambda sentence: bool(_ALL_WELL.match(sentence)))
+
+
+def without_pleasantries(reply: str) -> str:
+    """Unlike `statements`, this keeps plans and proposals."""
+    sentences = (_CHEER.sub("", part) for block in _blocks(reply) for part in _SENTENCE_END.split(block))
+    return " ".join(part for part in sentences if part and not part.startswith("Let me know"))
 
 
 def gist(sentences: Sequence[str], limit: int) -> str:
