@@ -35,11 +35,14 @@ COMMANDS = {
     },
     "Read": {
         "search": "read",
+        "similar": "knowledge",
         "recent": "read",
         "list": "read:list_memories",
         "show": "read",
         "timeline": "read",
         "context": "read",
+        "graph": "knowledge",
+        "entities": "knowledge",
         "replay": "learn",
         "why": "sources",
     },
@@ -58,6 +61,7 @@ COMMANDS = {
         "export": "move",
     },
     "Prove": {
+        "eval": "knowledge:evaluate",
         "verify": "verify",
     },
     "Serve": {

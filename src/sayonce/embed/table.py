@@ -14,6 +14,7 @@ from sayonce.embed.base import Vectors, quantised, unit
 _CENTRE_SAMPLE = 2_048
 _GATHER_BELOW = 0.2  # Copying rows out pays only when few of them are wanted.
 _GATHERED = 4_096
+_LABELS_PER_KEY = 256
 
 
 class VectorTable:
@@ -29,10 +30,6 @@ class VectorTable:
     @property
     def rows(self) -> NDArray[np.int8]:
         return self._rows[: self.size]
-
-    @property
-    def owners(self) -> NDArray[np.int32]:
-        return self._owner[: self.size]
 
     def add(self, packed: Sequence[tuple[int, bytes]]) -> None:
         if not packed:
@@ -66,23 +63,26 @@ class VectorTable:
 
     def nearest(self, query: Vectors, allowed: Mask, count: int) -> Keys:
         """Exactly, by a scan. The best first."""
-        probe = quantised(query)[None]
         if np.count_nonzero(allowed) < _GATHER_BELOW * len(allowed):
             keys = np.flatnonzero(allowed)
-            rows = ranges(self._first[keys], self._count[keys])
-            parts = np.array_split(rows, len(rows) // _GATHERED + 1)
-            scores = np.concatenate([_dots(probe, self._rows[part]) for part in parts]) * self._scale[rows]
-            top = rows[best(scores, 2 * count, floor=-np.inf)]
-        else:
-            scores = _dots(probe, self.rows) * self._scale[: self.size]
-            scores[~allowed[self.owners]] = -np.inf
-            top = best(scores, 2 * count, floor=-np.inf)
-        return self.owning(top)[:count]
+            return self.nearest_among(ranges(self._first[keys], self._count[keys]), query, allowed, count)
+        scores = _dots(quantised(query), self.rows) * self._scale[: self.size]
+        return self._best_owners(scores, self._owner[: self.size], allowed, count)
 
-    def owning(self, rows: Keys) -> Keys:
-        """The keys of these rows, each once, in their order."""
-        owners = self._owner[rows].astype(np.int64)
-        return np.asarray(owners[np.sort(np.unique(owners, return_index=True)[1])])
+    def nearest_among(self, rows: Keys, query: Vectors, allowed: Mask, count: int) -> Keys:
+        probe, parts = quantised(query), np.array_split(rows, len(rows) // _GATHERED + 1)
+        scores = np.concatenate([_dots(probe, self._rows[part]) for part in parts]) * self._scale[rows]
+        return self._best_owners(scores, self._owner[rows], allowed, count)
+
+    def labels(self, start: int, end: int) -> Keys:
+        """For each of these rows, a number made of its key and its place among that key's rows."""
+        owners = self._owner[start:end].astype(np.int64)
+        return np.asarray(owners * _LABELS_PER_KEY + np.arange(start, end) - self._first[owners])
+
+    def labelled(self, labels: Keys) -> Keys:
+        """The rows of those that it has."""
+        keys, places = np.divmod(labels[labels < len(self._count) * _LABELS_PER_KEY], _LABELS_PER_KEY)
+        return np.asarray((self._first[keys] + places)[places < self._count[keys]])
 
     def cosines(self, query: Vectors, centre: Vectors, keys: Keys) -> tuple[Vectors, Vectors]:
         """Plain, and as seen from the centre. NaN for a key that has no vector yet."""
@@ -97,6 +97,17 @@ class VectorTable:
             centred[held] = np.maximum.reduceat((rows @ direction - centre @ direction) / lengths, starts)
         return plain, centred
 
+    @staticmethod
+    def _best_owners(scores: Vectors, owners: NDArray[np.int32], allowed: Mask, count: int) -> Keys:
+        scores[~allowed.take(owners, mode="clip") | (owners >= len(allowed))] = -np.inf
+        depth = 2 * count
+        while True:  # A few long texts may own all of the best rows.
+            found = owners[best(scores, depth, floor=-np.inf)].astype(np.int64)
+            distinct = found[np.sort(np.unique(found, return_index=True)[1])]
+            if len(distinct) >= count or len(found) < depth:
+                return np.asarray(distinct[:count])
+            depth *= 4
+
     def _unit(self, rows: NDArray[np.integer]) -> Vectors:
         return np.asarray(self._rows[rows] * self._scale[rows, None])
 
@@ -105,4 +116,4 @@ def _dots(probe: NDArray[np.int8], rows: NDArray[np.int8]) -> Vectors:
     # numpy has no fast product of integers, and would first widen every row.
     if not len(rows):
         return np.zeros(0, np.float32)
-    return np.asarray(numkong.cdist(probe, rows, "dot"), np.float32).ravel()
+    return np.asarray(numkong.cdist(probe[None], rows, "dot"), np.float32).ravel()

@@ -6,10 +6,12 @@ Nothing heavy is imported here until it is used: a cold start must answer its fi
 
 from __future__ import annotations
 
+import shutil
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from sayonce.edge import paths
 from sayonce.errors import UnavailableError
 from sayonce.memory import terms
 from sayonce.memory.embedding import Embedding
@@ -31,6 +33,7 @@ class Index:
         self._core = core
         self._store = core.store
         self._lock = threading.Lock()
+        self._cache = core.home / paths.CACHE / "hnsw"
         self._mirror: Mirror | None = None
         self.embedding = Embedding(core)
         self.linker = Linker(core)
@@ -53,7 +56,7 @@ class Index:
 
         with self._lock:
             if self._mirror is None:
-                self._mirror = Mirror(self._store)
+                self._mirror = Mirror(self._store, self._cache)
             return self._mirror
 
     @property
@@ -84,7 +87,7 @@ class Index:
     def catch_up(self) -> None:
         """Do now what the daemon's jobs do in the background."""
         self.embedding.open()
-        while self.embedding.step() | self.linker.step():
+        while self.embedding.step() | self.linker.step() | self.mirror.extend_hnsw():
             pass
 
     def purge(self) -> None:
@@ -140,7 +143,10 @@ class Index:
 
     def _drop_caches(self) -> None:
         with self._lock:
-            self._mirror = None
+            dropped, self._mirror = self._mirror, None
+        if dropped:
+            dropped.drop()
+        shutil.rmtree(self._cache, ignore_errors=True)
         if model := self.embedding.model:
             model.vector.cache_clear()
         terms.forget_words()

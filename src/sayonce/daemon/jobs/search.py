@@ -59,5 +59,15 @@ class Warm(Job):
         return False
 
 
+class Hnsw(Job):
+    name = "hnsw"
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def step(self) -> bool:
+        return self._core.index.mirror.extend_hnsw()
+
+
 def jobs(core: Core) -> list[Job]:
-    return [Warm(core), Embed(core), Link(core)]
+    return [Warm(core), Embed(core), Link(core), Hnsw(core)]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,18 +19,31 @@ from sayonce.memory.mirror.words import Words
 from sayonce.model import Filter
 from sayonce.store import Store
 
+if TYPE_CHECKING:
+    from sayonce.embed.hnsw import Hnsw
+
+HNSW_FROM = (
+    100_000  # Memories in a scope. Below this, a scan is fast and saves a second copy of every vector.
+)
+_HNSW_LAG = 0.05  # The share of rows that it may lack, which are scanned.
+_SAVE_AT = 0.02
+
 
 class Mirror:
     """Whoever holds the lock must not write to the store: a writer may be waiting for the lock."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, cache: Path) -> None:
+        self._cache = cache
         self._store = store
         self._lock = threading.RLock()
         self.catalog = Catalog(store.entries)
         self.words = Words(store.keywords, self.catalog)
         self._model: Calibrated | None = None
         self._table: VectorTable | None = None
+        self._hnsw: Hnsw | None = None
         self._loading = threading.Lock()
+        self._saving = threading.Lock()
+        self._dropped = False
 
     @contextmanager
     def current(self) -> Iterator[None]:
@@ -65,7 +80,7 @@ class Mirror:
                     table.add(page)
                     pause()
                 with self._lock:
-                    self._model, self._table = model, table
+                    self._model, self._table, self._hnsw = model, table, None
                     self.catalog.forget_centres()
 
     def add_vectors(self, model: Calibrated, rows: Sequence[tuple[int, bytes]]) -> None:
@@ -87,7 +102,35 @@ class Mirror:
         return scope.centre[1]
 
     def nearest(self, table: VectorTable, query: Vectors, allowed: Mask, count: int) -> Keys:
+        hnsw, wanted = self._hnsw, int(np.count_nonzero(allowed))
+        if hnsw and wanted >= HNSW_FROM and table.size - hnsw.covered < _HNSW_LAG * table.size:
+            rows = hnsw.rows_near(query, 2 * count * len(allowed) // wanted)
+            if len(found := table.nearest_among(rows, query, allowed, count)) == count:
+                return found
         return table.nearest(query, allowed, count)
+
+    def extend_hnsw(self) -> bool:
+        """Build a little of the graph, if the store is large enough for one. False when there is no more."""
+        table, hnsw = self._table, self._hnsw
+        if table is None or np.count_nonzero(self.catalog.alive) < HNSW_FROM:
+            return False
+        if hnsw is None:
+            from sayonce.embed.hnsw import Hnsw
+
+            hnsw = Hnsw(table, self._cache)
+            with self._lock:
+                self._hnsw = hnsw if table is self._table else None
+        if hnsw.extend():
+            return True
+        with self._saving:
+            if hnsw.unsaved > _SAVE_AT and not self._dropped:
+                hnsw.save()
+        return False
+
+    def drop(self) -> None:
+        """See to it that nothing more of this mirror reaches the disk."""
+        with self._saving:
+            self._dropped = True
 
     def refresh_importance(self) -> None:
         """Importance fades without passing through the outbox."""

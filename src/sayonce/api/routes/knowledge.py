@@ -1,0 +1,54 @@
+"""Similar memories, the graph, and the evaluation of search."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from sayonce.api.routes.reading import MAX_QUERY, results
+from sayonce.api.scope import LARGEST_ID, AnyProject, TheCore, Where
+from sayonce.memory import graph, recall
+from sayonce.memory.recall.evaluation import Question, evaluate
+from sayonce.model import Json
+
+router = APIRouter(tags=["read"])
+
+
+class Evaluation(BaseModel):
+    questions: list[Question] = Field(max_length=200)
+
+
+@router.get("/similar")
+def similar(
+    core: TheCore,
+    where: Where,
+    q: Annotated[str, Query(max_length=MAX_QUERY)] = "",
+    limit: Annotated[int, Query(ge=1, le=200)] = 5,
+) -> JSONResponse:
+    """The memories nearest in meaning to a text, nearest first."""
+    with core.pace.foreground():
+        return results(recall.similar(core, q, where, limit))
+
+
+@router.get("/entities")
+def entities(
+    core: TheCore,
+    where: Where,
+    limit: Annotated[int, Query(ge=0, le=LARGEST_ID, description="0 is no limit.")] = 40,
+) -> Json:
+    """The things that memories name, the most mentioned first."""
+    return {"entities": graph.entities(core, where, limit)}
+
+
+@router.get("/graph")
+def neighbourhood(core: TheCore, where: Where, entity: Annotated[str, Query(max_length=MAX_QUERY)]) -> Json:
+    """An entity's `edges`, `neighbors` and `memories`, and a `summary` of them in words."""
+    found = graph.neighbourhood(core, entity, where)
+    return found | {"summary": graph.describe(found)}
+
+
+@router.post("/eval")
+def score_search(core: TheCore, project: AnyProject, body: Evaluation) -> Json:
+    """Recall@5, recall@20 and reciprocal rank for each question, fused and by each retriever alone."""
+    return {"per_query": [evaluate(core, question, project) for question in body.questions]}

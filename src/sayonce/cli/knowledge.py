@@ -1,0 +1,186 @@
+"""Commands for similar memories, the graph, and the evaluation of search."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from statistics import fmean
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import Json, api, counted, examples, plain, print_json, print_memories, print_table
+from sayonce.edge.files import decode
+from sayonce.errors import SayonceError
+
+_MEASURES = ("recall@5", "recall@20", "mrr")
+_BATCH = 25
+_CHANGES_SHOWN = 10
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command(epilog=examples('sayonce similar "money should not be a float"'))
+@click.argument("text", nargs=-1, required=True)
+@common.limit(5, 200)
+@common.in_projects
+@common.as_json
+def similar(text: tuple[str, ...], limit: int, place: Json, as_json: bool) -> None:
+    """Find the memories nearest in meaning to a text."""
+    answer = api.get("/similar", q=" ".join(text), limit=limit, **place)
+    if as_json:
+        print_json(answer)
+    else:
+        print_memories(answer["results"], "Nothing is similar.", projects=not place)
+
+
+@click.command(epilog=examples("sayonce graph SQLite", "sayonce graph cart.py"))
+@click.argument("entity", nargs=-1, required=True)
+@common.in_projects
+@common.as_json
+def graph(entity: tuple[str, ...], place: Json, as_json: bool) -> None:
+    """Show what is known about a technology, module, file or concept."""
+    answer = api.get("/graph", entity=" ".join(entity), **place)
+    if as_json:
+        print_json(answer)
+    else:
+        click.echo(plain(answer["summary"]) + ("" if answer["found"] else " `sayonce entities` lists them."))
+
+
+@click.command(epilog=examples("sayonce entities -l 100"))
+@common.limit(40)
+@common.in_projects
+@common.as_json
+def entities(limit: int, place: Json, as_json: bool) -> None:
+    """List the things that memories name most."""
+    answer = api.get("/entities", limit=limit, **place)
+    if as_json:
+        print_json(answer)
+    elif answer["entities"]:
+        rows = [[f"{row['mentions']:>8,}", row["type"], plain(row["name"])] for row in answer["entities"]]
+        print_table(rows, ["memories", "type", "name"])
+    else:
+        click.echo("No memory names a technology, module, file or concept yet.")
+
+
+@click.command(
+    "eval",
+    epilog=examples(
+        "sayonce eval queries.jsonl --json > before.json", "sayonce eval queries.jsonl --against before.json"
+    ),
+)
+@click.argument("queries", type=_FILE)
+@click.option("--against", metavar="FILE", type=_FILE, help="Compare with an earlier run's --json.")
+@click.option("--each", is_flag=True, help="Also print each query's scores.")
+@common.in_projects
+@common.as_json
+def evaluate(queries: Path, against: Path | None, each: bool, place: Json, as_json: bool) -> None:
+    """Score search on queries whose answers are known.
+
+    A line of QUERIES is {"query": ..., "relevant": [ref or id, ...]}, with an optional "project".
+    mnemonic's format is read too.
+    """
+    questions, skipped = _questions(queries)
+    earlier = _earlier(against) if against else None
+    from sayonce.cli.daemon import wait_until_settled
+
+    embedder = wait_until_settled()["embedder"]
+    rows: list[Json] = []
+    for start in range(0, len(questions), _BATCH):
+        rows += api.post("/eval", {"questions": questions[start : start + _BATCH]}, **place)["per_query"]
+    overall = {name: _means([row["scores"][name] for row in rows]) for name in rows[0]["scores"]}
+    report = {
+        "queries": len(rows),
+        "skipped": skipped,
+        "embedder": embedder,
+        "scores": overall,
+        "per_query": rows,
+    }
+    if earlier is not None:
+        report["change"] = _change(rows, earlier)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report, each)
+
+
+def _questions(path: Path) -> tuple[list[Json], int]:
+    """Also the number of rows that expect nothing."""
+    from sayonce.rows import read_all
+
+    questions, rows = [], read_all(path)
+    for line, row in rows:
+        refs, ids, titles = (
+            row.get(key) or [] for key in ("relevant", "expected_ids", "expected_title_contains")
+        )
+        sound = all(
+            isinstance(items, list) and all(type(item) in (str, int) for item in items)
+            for items in (refs, ids, titles)
+        )
+        if not (sound and isinstance(row.get("query"), str) and isinstance(row.get("project") or "", str)):
+            raise SayonceError(
+                f'{path}, line {line}: write it as {{"query": "...", "relevant": ["ref", ...]}}.'
+            )
+        relevant = [f"#{item}" if isinstance(item, int) else item for item in refs + ids]
+        titles = [str(title) for title in titles if title != ""]
+        if relevant or titles:
+            questions.append(
+                {"query": row["query"], "project": row.get("project"), "relevant": relevant, "titles": titles}
+            )
+    if not questions:
+        raise SayonceError(f'{path} holds no query with an answer. List its answers under "relevant".')
+    return questions, len(rows) - len(questions)
+
+
+def _earlier(path: Path) -> dict[tuple[str, str], Json]:
+    try:
+        rows = json.loads(decode(path.read_bytes()))["per_query"]
+        return {(row["project"], row["query"]): _means([row["scores"]["fused"]]) for row in rows}
+    except (ValueError, KeyError, TypeError) as error:
+        raise SayonceError(f"{path} is no saved run. Save one with `sayonce eval QUERIES --json`.") from error
+
+
+def _change(rows: list[Json], earlier: dict[tuple[str, str], Json]) -> Json:
+    """Over the queries that both runs have."""
+    differences = [
+        {"query": row["query"]} | {name: row["scores"]["fused"][name] - before[name] for name in _MEASURES}
+        for row in rows
+        if (before := earlier.get((row["project"], row["query"])))
+    ]
+    if not differences:
+        raise SayonceError("The saved run has none of these queries. Compare two runs of one file.")
+    differences.sort(key=lambda one: sum(one[name] for name in _MEASURES))
+    worse, better = (
+        [one for one in differences if sign * sum(one[name] for name in _MEASURES) > 1e-9] for sign in (-1, 1)
+    )
+    return {"queries": len(differences), **_means(differences), "worse": worse, "better": better}
+
+
+def _means(rows: list[Json]) -> dict[str, float]:
+    return {name: fmean(row[name] for row in rows) for name in _MEASURES}
+
+
+def _print_report(report: Json, each: bool) -> None:
+    def cells(scores: Json, form: str = ".3f") -> list[str]:
+        return [format(scores[name], form) for name in _MEASURES]
+
+    if each:
+        print_table(
+            [[*cells(row["scores"]["fused"]), _line(row)] for row in report["per_query"]],
+            [*_MEASURES, "query"],
+        )
+        click.echo()
+    skipped = f" ({report['skipped']:,} more expect nothing)" if report["skipped"] else ""
+    click.echo(f"{counted(report['queries'], 'query', 'queries')}{skipped}, with {plain(report['embedder'])}")
+    rows = [[name, *cells(scores)] for name, scores in report["scores"].items()]
+    change = report.get("change")
+    print_table([*rows, ["change", *cells(change, "+.3f")]] if change else rows, ["", *_MEASURES])
+    if change:
+        click.echo(
+            f"\nOf {change['queries']:,} in both runs, {len(change['better']):,} did better and {len(change['worse']):,} worse."
+        )
+        if change["worse"]:
+            print_table([[*cells(one, "+.3f"), _line(one)] for one in change["worse"][:_CHANGES_SHOWN]])
+
+
+def _line(row: Json) -> str:
+    return " ".join(plain(row["query"]).split())
