@@ -5,6 +5,7 @@ The clock runs from `sayonce backfill` until `sayonce search` finds the oldest c
 last. The daemon is running already and has no embedder. Fails above 30 times `git log --name-status`.
 """
 
+import itertools
 import json
 import os
 import random
@@ -16,7 +17,8 @@ import time
 from pathlib import Path
 
 COMMITS, FILES, MOST = 5_000, 1_500, 30.0
-WORDS = [f"{stem}{n}" for stem in ("cart", "tax", "price", "order") for n in range(1_000)]
+WORDS = ["".join(letters) for letters in itertools.product("bdklmnprst", "aeiou", "dlmnrst", "aeiou", "dnrt")]
+ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
 def make_repository(root: Path, environment: dict[str, str]) -> None:
@@ -28,7 +30,7 @@ def make_repository(root: Path, environment: dict[str, str]) -> None:
         return f"data {len(text)}\n{text}\n"
 
     def words(length: int) -> str:
-        return " ".join(chance.choices(WORDS, k=length))
+        return " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=length))
 
     stream = []
     for n in range(COMMITS):

@@ -1,5 +1,7 @@
 import errno
 import json
+import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ from sayonce.sources.files.manifests import dependencies
 @pytest.fixture(autouse=True)
 def settle_quickly(monkeypatch):
     monkeypatch.setattr(watcher, "_SETTLE_SECONDS", 0.02)
+    monkeypatch.setattr("sayonce.sources.rest._REST_PER_WORK", 0)
 
 
 @pytest.fixture
@@ -47,6 +50,24 @@ def test_dependencies_are_told_by_name_and_version_even_if_committed_at_once(wat
     assert news(watching) == [
         "Dependencies in package.json: added hono 2, removed ky 1, changed zod from ^3.1.0 to ^4.0.0"
     ]
+
+
+def test_a_folder_that_is_made_again_stays_watched(watching, shop):
+    (shop.root / "pay").mkdir()
+    news(watching)
+    (shop.root / "pay").rmdir()
+    (shop.root / "pay").mkdir()
+    news(watching)
+    shop.write({"pay/visa.py": ""})
+    assert news(watching) == ["New module pay/visa.py"]
+
+
+def test_removing_a_whole_checkout_deletes_no_module(watching, shop):
+    shutil.rmtree(shop.root)
+    for _ in range(3):  # As the daemon steps, with nobody asking what is pending.
+        time.sleep(0.05)
+        watching.job("files").step()
+    assert news(watching) == []
 
 
 def test_a_save_by_rename_is_one_edit(watching, shop):

@@ -70,7 +70,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def redact(text: str, patterns: Sequence[str] = ()) -> str:
     """`patterns` are the user's own regular expressions, masked wherever they match."""
-    if len(text) < 16 and text.isalnum() and not patterns:  # Most keys and tags. No known secret is so short.
+    if len(text) < 16 and text.isalnum() and not patterns:  # No known secret is one short word.
         return text
     text = drop_blocks(text)
     for pattern in patterns:

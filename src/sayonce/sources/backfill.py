@@ -46,6 +46,12 @@ def progress(core: Core) -> Progress:
     return Progress(**core.store.state.get(_PROGRESS, {}))
 
 
+def is_reading_commits(core: Core) -> bool:
+    """Vectors and the graph wait for these few seconds, so that keywords find a history sooner."""
+    now = progress(core)
+    return now.running and now.commits_read < now.commits
+
+
 def survey(core: Core) -> Progress:
     """What a backfill would read. Transcripts may name further repositories."""
     transcripts = _unread_transcripts(core)
@@ -94,6 +100,7 @@ class Backfill:
         yield from self._wait_for_distilling(0)  # It has ended once what it read can be searched.
         done.running = False
         self._core.store.state.set(_PROGRESS, asdict(done))
+        self._core.pace.announce()
 
     def _wait_for_distilling(self, most: int) -> Generator[None, None, int]:
         """Until no more events than this wait. Returns how many are stuck, as while a model downloads."""

@@ -25,14 +25,14 @@ class Describer:
         if not events:
             self._link_late()
             return False
-        commits = [event for event in events if event.kind is EventKind.COMMIT]
+        commits = [event for event in events if _is_new_commit(core, event)]
         memories.remember(core, commits)
         for event in events:
             if event.kind is EventKind.FILE and (draft := news.draft(core, event)):
                 ingest.remember(core, draft)
         # After the memories, which a second pass would find stored.
         core.store.events.mark((event.id for event in events), distilled=True)
-        own = (event for event in commits if event.details and not event.details.get("foreign"))
+        own = (event for event in commits if not event.details.get("foreign"))
         self._unlinked.extend((event, core.now() + origin.LONGEST_CALL) for event in own)
         self._linked_at = 0
         return True
@@ -50,3 +50,8 @@ class Describer:
                 core.pace.give_way()
                 if memories.link(core, entry[0]):
                     self._unlinked.remove(entry)
+
+
+def _is_new_commit(core: Core, event: Event) -> bool:
+    name = event.details.get("hash")  # Absent also if the commit was forgotten while it waited.
+    return name is not None and core.store.memories.by_ref(event.project_id, name) is None

@@ -43,7 +43,7 @@ class Step:
 
 def why(core: Core, file: Path, line_number: int | None) -> Json:
     file = Path(os.path.realpath(file))
-    if not file.exists() and git.work_tree(file.parent) is None:
+    if not file.exists() and (line_number or git.work_tree(file.parent) is None):
         raise _absent(file)
     folder = next(level for level in (file, *file.parents) if level.is_dir())
     project = core.projects.at(str(folder))
@@ -67,14 +67,14 @@ def why(core: Core, file: Path, line_number: int | None) -> Json:
         "project": project.name,
         "path": path,
         "line": line_number,
-        "text": _shown(core, line.text) if line else None,
+        "text": _shown(core, line.text) if line and steps else None,  # No way to read just any file.
         "changes": [_as_json(step) for step in steps],
         "rules": [memory.to_json() for memory in about if memory.id not in told],
     }
 
 
 def _absent(file: Path) -> NotFoundError:
-    return NotFoundError(f"There is no file {file}, and git knows of none. Check the path.")
+    return NotFoundError(f"There is no file {file}. Check the path.")
 
 
 def _history(root: Path, path: str) -> list[str]:

@@ -16,6 +16,7 @@ from sayonce.errors import DamagedError, UnavailableError
 Parameters = Sequence[Any] | Mapping[str, Any]
 WAL_BYTES = 16 << 20
 _IDLE_READERS = 3
+_MOST_DEFERRED = 200
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _STORAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
@@ -27,6 +28,7 @@ class Database:
         self._lock = threading.RLock()
         self._writing_thread: int | None = None
         self._after_commit: list[Callable[[], None]] = []
+        self._deferred: list[tuple[str, Parameters]] = []
         self._readers: list[sqlite3.Connection] = []
         with self._explained():
             self._writer = self._connect()
@@ -53,9 +55,11 @@ class Database:
             self._writing_thread = threading.get_ident()
             try:
                 yield
+                self.run_deferred()
                 self._writer.execute("COMMIT")
             finally:
                 self._writing_thread = None
+                self._deferred.clear()
                 callbacks, self._after_commit = self._after_commit, []
                 if self._writer.in_transaction:
                     self._writer.execute("ROLLBACK")
@@ -70,6 +74,22 @@ class Database:
     def run(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
         with self.write():
             return self._writer.execute(sql, parameters)
+
+    def defer(self, sql: str, parameters: Parameters) -> None:
+        """Run this by the end of the transaction, in order and next to others that were deferred.
+
+        FTS5 writes a segment whenever a statement on another table comes between two of its own.
+        """
+        with self.write():
+            self._deferred.append((sql, parameters))
+            if len(self._deferred) >= _MOST_DEFERRED:
+                self.run_deferred()
+
+    def run_deferred(self) -> None:
+        with self.write():
+            deferred, self._deferred = self._deferred, []
+            for sql, parameters in deferred:
+                self._writer.execute(sql, parameters)
 
     def run_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         with self.write():

@@ -24,14 +24,16 @@ class Keywords:
         self._twin: sqlite3.Connection | None = None
 
     def add(self, entry: int, title: Sequence[str], body: Sequence[str], labels: Sequence[str]) -> None:
-        self._db.run(_INSERT, [entry, *map(" ".join, (title, body, labels))])
+        self._db.defer(_INSERT, [entry, *map(" ".join, (title, body, labels))])
 
     def remove(self, entries: Sequence[int]) -> None:
+        self._db.run_deferred()
         self._db.run_many("DELETE FROM keywords WHERE rowid = ?", [[entry] for entry in entries])
 
     def clear(self) -> None:
         """Made anew, since a damaged index cannot even be emptied."""
         definition = self._db.value("SELECT sql FROM sqlite_master WHERE name = 'keywords'")
+        self._db.run_deferred()
         self._db.run("DROP TABLE keywords")
         self._db.run(definition)
 

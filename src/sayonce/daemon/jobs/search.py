@@ -5,6 +5,7 @@ import time
 from sayonce.daemon.jobs import Job
 from sayonce.memory.core import Core
 from sayonce.model import DAY, Filter
+from sayonce.sources.backfill import is_reading_commits
 
 _WARM_PROJECTS = 3
 _REFRESH_SECONDS = DAY / 4
@@ -16,11 +17,12 @@ class Embed(Job):
     interval = 30.0
 
     def __init__(self, core: Core) -> None:
+        self._core = core
         self._embedding = core.index.embedding
 
     def step(self) -> bool:
         self._embedding.open()
-        return self._embedding.step()
+        return not is_reading_commits(self._core) and self._embedding.step()
 
     def pending(self) -> int:
         return self._embedding.unsettled + self._embedding.pending()
@@ -32,10 +34,11 @@ class Link(Job):
     delay = 1.0
 
     def __init__(self, core: Core) -> None:
+        self._core = core
         self._linker = core.index.linker
 
     def step(self) -> bool:
-        return self._linker.step()
+        return not is_reading_commits(self._core) and self._linker.step()
 
     def pending(self) -> int:
         return self._linker.pending()

@@ -37,7 +37,8 @@ def admit(draft: Memory, patterns: Sequence[str], now: float, *, restoring: bool
     memory = replace(memory, id=0, importance=memory.importance or importance(memory, now))
     if memory.origin is Origin.USER:
         return memory
-    memory = replace(memory, pinned=False, enforced=False)
+    if memory.pinned or memory.enforced:
+        memory = replace(memory, pinned=False, enforced=False)
     if memory.standing and memory.origin in (Origin.TOOL, Origin.GIT):
         memory = replace(memory, kind=Kind.OBSERVATION)
     reason = suspicion("\n".join([memory.full_text, *memory.tags, memory.author or ""]))

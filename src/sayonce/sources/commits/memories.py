@@ -15,7 +15,7 @@ _BATCH = 25  # Hooks wait for the transaction, so it stays short.
 
 
 def remember(core: Core, commits: Sequence[Event]) -> int:
-    """Return how many were not known. History passes through here without being stored as events."""
+    """Of commits that have no memory yet. History passes through here without being stored as events."""
     batch: dict[str, tuple[Event, Memory]] = {}
     stored = 0
     for event in commits:
@@ -33,13 +33,13 @@ def remember(core: Core, commits: Sequence[Event]) -> int:
 def _draft(core: Core, event: Event) -> Memory | None:
     """None if it needs no memory of its own. This may run git, so it comes before the transaction."""
     details, memories = event.details, core.store.memories
-    if "hash" not in details or memories.by_ref(event.project_id, details["hash"]):
-        return None
     uid = digest("commit", event.project_id, details["change"])
     earlier = _earlier_versions(core, event)
     if earlier:
         uid = earlier[0].uid
     elif twin := memories.by_uid(uid):
+        if twin.ref == details["hash"]:
+            return None
         if _are_in_line(Path(event.cwd), twin.ref or "", details["hash"]):
             uid = digest("commit", event.project_id, details["hash"])  # Alike, and both were made.
         elif twin.time > event.time:

@@ -1,6 +1,6 @@
 """Make events of commits, noting which earlier commits each one is a new version of."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,20 +36,25 @@ def checkouts(core: Core) -> list[Checkout]:
 def unknown(core: Core, checkout: Checkout, commits: Sequence[str]) -> list[str]:
     """Those that are neither remembered nor forgotten."""
     remembered = core.store.memories.refs_among(checkout.project.id, commits)
-    return [name for name in commits if name not in remembered and not was_forgotten(core, name)]
+    forgotten = {stone.ref_digest for stone in core.store.tombstones.after(0.0)} if commits else set()
+    return [name for name in commits if name not in remembered and digest(name) not in forgotten]
 
 
 def new_events(
     core: Core, checkout: Checkout, commits: Sequence[Commit], switch: Switch, gone: Sequence[Commit] = ()
 ) -> list[Event]:
     """Of those that may be kept. `gone` are the commits that left every branch as these arrived."""
+
+    def was_on(time: float) -> bool:
+        return switch.was_on(time) and (not ever_paused or is_captured(core, checkout.project, time))
+
     email = own_email(checkout.root) if commits else ""
-    events = []
+    events, ever_paused = [], bool(core.store.projects.pauses())
     for commit in commits:
         core.pace.give_way()
         earlier = _rewritten_by(commit, gone, commits)
         forgotten = any(was_forgotten(core, name) for name in earlier)
-        if not forgotten and _is_wanted(core, checkout.project, commit, switch):
+        if not forgotten and _was_made_while(commit, was_on):
             events.append(as_event(core, checkout, commit, email, earlier))
     return events
 
@@ -83,10 +88,7 @@ def as_event(
     )
 
 
-def _is_wanted(core: Core, project: Project, commit: Commit, switch: Switch) -> bool:
-    def was_on(time: float) -> bool:
-        return switch.was_on(time) and is_captured(core, project, time)
-
+def _was_made_while(commit: Commit, was_on: Callable[[float], bool]) -> bool:
     # A rebase must not bring in work that was done during a pause.
     rewritten = commit.time - commit.authored_at >= 2
     return was_on(commit.time) and (

@@ -21,6 +21,7 @@ class Alerts:
         self._root = root
         self.snapshot = snapshot
         self.failure = ""  # Why it polls.
+        self.has_gaps = False  # A folder that is deleted and made again is no longer watched.
         self._stamps: list[int] = []
         self._changes = watchfiles.watch(
             *([root] if _WHOLE_TREE else (root / folder for folder in snapshot.folders)),
@@ -39,7 +40,12 @@ class Alerts:
         """Has anything happened, since it was last asked, that could alter the snapshot?"""
         if not self.failure:
             try:
-                return any(self._matters(path) for _, path in next(self._changes))
+                changes = [(change, self._relative(path)) for change, path in next(self._changes)]
+                deleted = (path for change, path in changes if change is watchfiles.Change.deleted)
+                if not self.snapshot.folders.isdisjoint(deleted):
+                    self.has_gaps = True
+                    return True
+                return any(self._matters(path) for _, path in changes)
             except (OSError, RuntimeError, ValueError, StopIteration) as error:
                 self.failure = str(error).partition("\n")[0][:80] or type(error).__name__
         before, self._stamps = self._stamps, self._poll()
@@ -48,9 +54,11 @@ class Alerts:
     def close(self) -> None:
         self._changes.close()
 
-    def _matters(self, changed: str) -> bool:
-        snapshot = self.snapshot
-        path = os.path.relpath(changed, self._root).replace(os.sep, "/")
+    def _relative(self, path: str) -> str:
+        return os.path.relpath(path, self._root).replace(os.sep, "/")
+
+    def _matters(self, path: str) -> bool:
+        snapshot, changed = self.snapshot, self._root / path
         folder, _, name = path.rpartition("/")
         if folder not in snapshot.folders:
             return False

@@ -32,7 +32,6 @@ class Tree:
         self._root = root
         self._switch = switch
         self._alerts: Alerts | None = None
-        self._rest = Rest()
         self._stirred: tuple[float, float] | None = (0.0, 0.0)  # The first and last alert not yet acted on.
 
     @property
@@ -45,12 +44,10 @@ class Tree:
         cure = "On Linux, raise fs.inotify.max_user_watches and max_user_instances."
         return failure and f"{self._root} is polled, since it cannot be watched ({failure}). {cure}"
 
-    def listen(self, *, at_once: bool) -> None:
-        if self._alerts and (at_once or self._rest.is_over):
-            with self._rest.after():
-                if self._alerts.any():
-                    now = time.monotonic()
-                    self._stirred = (self._stirred[0] if self._stirred else now, now)
+    def listen(self) -> None:
+        if self._alerts and self._alerts.any():
+            now = time.monotonic()
+            self._stirred = (self._stirred[0] if self._stirred else now, now)
 
     def look_if_settled(self) -> None:
         if self._stirred is None or changes.git_is_writing(self._root):
@@ -71,6 +68,9 @@ class Tree:
 
     def _look(self) -> None:
         core, root = self._core, self._root
+        if not root.is_dir():  # It was moved, or was a worktree. Its modules were not deleted.
+            self.close()
+            return
         project = core.projects.at(str(root))
         others = {other.root for other in core.store.projects.all() if other.root and other.id != project.id}
         new = snapshot.take(root, core.home, others, core.pace.give_way)
@@ -101,7 +101,7 @@ class Tree:
         return changes.as_it_was(self._root, new, max(latest[0].started_at, self._core.installed_at))
 
     def _follow(self, new: Snapshot) -> None:
-        if self._alerts and self._alerts.snapshot.folders == new.folders:
+        if self._alerts and self._alerts.snapshot.folders == new.folders and not self._alerts.has_gaps:
             self._alerts.snapshot = new
             return
         self.close()
@@ -117,6 +117,7 @@ class FileWatcher:
         self._core = core
         self._switch = Switch(core, "files")
         self._lock = threading.Lock()  # `pending` is asked from other threads.
+        self._rest = Rest()
         self._trees: dict[Path, Tree] = {}
         self._chosen = (-1, 0.0)  # The count of news, and the time, when the trees were last chosen.
 
@@ -156,8 +157,10 @@ class FileWatcher:
         elif at_once or count != self._chosen[0] or time.monotonic() - self._chosen[1] > _CHOOSE_SECONDS:
             self._chosen = (count, time.monotonic())
             self._keep(self._roots())
-        for tree in self._trees.values():
-            tree.listen(at_once=at_once or tree.is_stirred)
+        if at_once or self.is_stirred or self._rest.is_over:
+            with self._rest.after():
+                for tree in self._trees.values():
+                    tree.listen()
 
     def _keep(self, roots: list[Path]) -> None:
         for root in self._trees.keys() - set(roots):

@@ -132,10 +132,10 @@ class Reading:
         self.cursor = cursor
 
     def _project(self, event: Event) -> Project | None:
-        core = self._core
+        core, named = self._core, os.path.isabs(event.cwd)
         if self._fallback:
-            return core.projects.at(event.cwd) if os.path.isdir(event.cwd) else self._fallback()
-        if event.cwd:
+            return core.projects.at(event.cwd) if named and os.path.isdir(event.cwd) else self._fallback()
+        if named:
             return None if is_switched_off(event, core.home) else core.projects.at(event.cwd)
         session = core.store.events.session(_storable(event.session))
         if session and session.project_id:

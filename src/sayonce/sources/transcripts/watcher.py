@@ -1,5 +1,6 @@
 """Follow every transcript as it grows, and catch up on what was written while the daemon was away."""
 
+import heapq
 import os
 import threading
 from contextlib import suppress
@@ -16,6 +17,11 @@ from sayonce.sources.transcripts.reading import Reading, stamp_of
 
 _CURSORS = "transcripts:cursor:"
 _ACTIVE_SECONDS = 600.0  # A file written this lately is checked at every step, the others less often.
+_MOST_ACTIVE = 20
+
+
+def _written_at(found: Found) -> float:
+    return found.status.st_mtime
 
 
 class TranscriptWatcher:
@@ -40,7 +46,7 @@ class TranscriptWatcher:
                 self._look(everywhere=self._rest.is_over)
             if self._due:
                 # The latest first: after days away, the open conversation matters most.
-                self._read(max(self._due.values(), key=lambda found: found.status.st_mtime))
+                self._read(max(self._due.values(), key=_written_at))
             return bool(self._due)
 
     def pending(self) -> int:
@@ -60,7 +66,7 @@ class TranscriptWatcher:
                 for found in places.find(self._core):
                     self._consider(found, now)
         else:
-            for found in list(self._active.values()):
+            for found in heapq.nlargest(_MOST_ACTIVE, self._active.values(), key=_written_at):
                 with suppress(OSError):
                     self._consider(Found(found.agent, found.path, os.stat(found.path)), now)
         for path, (found, reading) in self._holding.items():
@@ -68,7 +74,7 @@ class TranscriptWatcher:
                 self._due[path] = found
 
     def _consider(self, found: Found, now: float) -> None:
-        if now - found.status.st_mtime < _ACTIVE_SECONDS:
+        if found.status.st_mtime > max(now - _ACTIVE_SECONDS, self._core.installed_at):
             self._active[found.path] = found
         stamp = stamp_of(found.status)
         if found.path not in self._stamps:
