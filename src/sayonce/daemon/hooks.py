@@ -26,26 +26,29 @@ class Hooks:
         self._responder = Responder(core)
         self._replaying = threading.Lock()
 
-    def answer(self, fields: line.Fields, raw: bytes) -> bytes:
-        """What the hook prints. Raises if the event was not stored, so that the hook spools it."""
+    def answer(self, fields: line.Fields, raw: bytes) -> tuple[line.Fields, bytes]:
+        """What the hook prints. An `error` beside it tells the hook to spool the event."""
         with self._core.pace.foreground():
             if (payload := fallback.parse(raw)) is None:
-                return b""
+                return {}, b""
             if "sayonce_probe" in payload:
-                return self._probe(str(payload["sayonce_probe"]))
+                return {}, self._probe(str(payload["sayonce_probe"]))
             payload = _completed(payload, fields)
             call = agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"]))
             if call is None:
-                return b""
-            if call.moment in _TELLING:  # The answer should know what was said while we were away.
-                self.replay(seconds=0.15)
-            events = self._store(call)
+                return {}, b""
+            try:
+                if call.moment in _TELLING:  # The answer should know what was said while we were away.
+                    self.replay(seconds=0.15)
+                reply, events = line.Fields(), self._store(call)
+            except UnavailableError as error:  # What is already known can still be told.
+                reply, events = {"error": str(error)}, []
             try:
                 answer = self._responder.respond(call, events)
-                return agents.render_answer(fields["agent"], payload, answer).encode()
+                return reply, agents.render_answer(fields["agent"], payload, answer).encode()
             except Exception:
                 logger.exception("No answer at %s", call.moment)
-                return b""
+                return reply, b""
 
     def replay(self, seconds: float) -> bool:
         """Store spooled events for about this long. Returns whether more are waiting."""

@@ -60,8 +60,9 @@ class Service:
         try:
             match fields.get("verb"):
                 case "hook":
-                    reply = self._hooks.answer(fields, body)
+                    message = self._hooks.answer(fields, body)
                     self._yield_to_newer(fields)
+                    return message
                 case "hello":
                     self._yield_to_newer(fields)
                     reply = json.dumps(self._hello()).encode()

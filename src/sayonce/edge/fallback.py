@@ -14,7 +14,10 @@ _NOTHING_TO_KEEP = ("pretooluse", "beforetool")
 _NAMES = re.compile(rb'"(hook_event_name|session_id|cwd|tool_name|tool_use_id)"\s*:\s*("[^"\\]{0,999}")')
 
 
-def cope(home: str, fields: line.Fields, raw: bytes, deadline: float, *, absent: bool) -> bytes:
+def cope(
+    home: str, fields: line.Fields, raw: bytes, deadline: float, output: bytes, *, absent: bool
+) -> bytes:
+    """`output` is the answer of a daemon that could not store the event."""
     if absent:
         with contextlib.suppress(OSError):
             spawn.start_unless_starting(home)
@@ -40,7 +43,7 @@ def cope(home: str, fields: line.Fields, raw: bytes, deadline: float, *, absent:
             spool.put(home, fields, payload)
         except OSError as error:
             trouble = f"{home} cannot be written ({error.strerror}). Free disk space, or check permissions."
-    return _warning(payload, trouble) if trouble else b""
+    return output or (_warning(payload, trouble) if trouble else b"")
 
 
 def parse(raw: bytes) -> dict[str, Any] | None:

@@ -29,7 +29,7 @@ def main(home: str, agent: str) -> bytes:
         "env": " ".join(name for name in TELLTALES if name in os.environ),
         "entrypoint": os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""),
     }
-    absent = False
+    absent, output = False, b""
     if len(payload) <= line.MAX_BODY:
         try:
             reply, output = line.ask(home, "hook", patience - _TO_SPOOL, payload, **fields)
@@ -39,7 +39,7 @@ def main(home: str, agent: str) -> bytes:
             absent = not isinstance(error, TimeoutError)
     from sayonce.edge import fallback
 
-    return fallback.cope(home, fields, payload, started + patience - _TO_EXIT, absent=absent)
+    return fallback.cope(home, fields, payload, started + patience - _TO_EXIT, output, absent=absent)
 
 
 def _patience() -> float:

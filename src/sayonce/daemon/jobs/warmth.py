@@ -37,7 +37,9 @@ class Warmth(Job):
         core = self._core
         latest = sorted(core.projects.in_use(core.now() - 7 * DAY), key=lambda project: -project.used_at)
         for project in latest[:_PROJECTS]:
-            yield from (memory.text for memory in core.standing.of(core.projects.scope(project))[:WATCHED])
+            yield from (
+                memory.current_text for memory in core.standing.of(core.projects.scope(project))[:WATCHED]
+            )
 
 
 def jobs(core: Core) -> list[Job]:

@@ -1,8 +1,10 @@
 """What a conversation is told when it opens: the standing memories, then where work stopped."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from sayonce.errors import UnavailableError
 from sayonce.memory import distil, graph, recall
 from sayonce.memory.core import Core
 from sayonce.memory.deliver import voice
@@ -139,7 +141,8 @@ def _warning(core: Core) -> list[str]:
 
 
 def _last_summary(core: Core, project: Project, session: str | None) -> Memory | None:
-    distil.catch_up(core, project.id)
+    with contextlib.suppress(UnavailableError):  # On a full disk, an older summary is better than none.
+        distil.catch_up(core, project.id)
     latest = core.store.memories.find(Filter(projects=(project.id,), kinds=(Kind.SESSION_SUMMARY,)), 10)
     others = (summary for summary in latest if session is None or summary.session != session)
     return next(filter(distil.where_work_stopped, others), None)

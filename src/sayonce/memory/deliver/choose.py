@@ -40,7 +40,7 @@ def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim
     # in a daemon that has just started, so the weakest claims may go unexamined.
     deadline = time.monotonic() + _CUE_SECONDS
     for place, claim in enumerate(claims):
-        if time.monotonic() < deadline and cues_of(claim.memory.text):
+        if time.monotonic() < deadline and cues_of(claim.memory.current_text):
             claims[place] = replace(claim, weight=claim.weight - 0.8)
     return sorted(claims, key=lambda claim: claim.weight, reverse=True)
 
@@ -58,7 +58,6 @@ def _claim(memory: Memory, newest: bool, topic: set[str], now: float) -> Claim:
     }
     weight = sum(reasons.values()) + (memory.origin is Origin.USER) + (memory.kind is Kind.SKILL)
     weight -= 0.5 * bool(memory.stale) + 0.3 * bool(memory.details.get("inferred"))
-    weight -= 0.8 * bool(cues_of(memory.current_text))  # It will be brought up at its moment anyway.
     return Claim(memory, max(reasons, key=lambda reason: reasons[reason]), weight)
 
 
