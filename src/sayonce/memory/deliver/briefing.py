@@ -145,7 +145,9 @@ def _last_summary(core: Core, project: Project, session: str | None) -> Memory |
         distil.catch_up(core, project.id)
     latest = core.store.memories.find(Filter(projects=(project.id,), kinds=(Kind.SESSION_SUMMARY,)), 10)
     others = (summary for summary in latest if session is None or summary.session != session)
-    return next(filter(distil.where_work_stopped, others), None)
+    # A later chat is told under what happened since, and does not hide unfinished work.
+    work_first = sorted(others, key=lambda summary: bool(summary.details.get("talk")))
+    return next(filter(distil.where_work_stopped, work_first), None)
 
 
 def _where_work_stopped(

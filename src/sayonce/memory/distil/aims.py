@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from sayonce.memory.distil import lazy
 from sayonce.memory.distil.wording import vocabulary
 from sayonce.model import one_line
 
-_LAUNCHER = re.compile(
+_LAUNCHER = lazy.pattern(
     r"(?:(?:uv|poetry|pdm|pipenv|hatch) run|(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|npx|bunx|uvx|"
     r"python[\d.]* -m) (?:(?:--(?:with|extra|group|python) \S+|-\S+) )*"
 )
@@ -20,8 +21,8 @@ _TESTS = r"tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|nox|ctest"
 _OTHER_CHECKS = (
     r"lint|eslint|ruff|flake8|pylint|mypy|pyright|tsc|typecheck|check|clippy|vet|build|compile|verify"
 )
-_TEST = re.compile(rf"(?:^|[ :_./-])(?:{_TESTS})(?:$|[ :_.-])")
-_CHECK = re.compile(rf"(?:^|[ :_./-])(?:{_TESTS}|{_OTHER_CHECKS})(?:$|[ :_.-])|^make$")
+_TEST = lazy.pattern(rf"(?:^|[ :_./-])(?:{_TESTS})(?:$|[ :_.-])")
+_CHECK = lazy.pattern(rf"(?:^|[ :_./-])(?:{_TESTS}|{_OTHER_CHECKS})(?:$|[ :_.-])|^make$")
 _FILE_TOOLS = vocabulary("git rm mv cp ln chmod curl open")  # `rm -r build` is no build.
 _EVERYTHING = vocabulary(". ... run tests test")
 _SELECTORS = vocabulary("-k -m -t -run --testNamePattern --grep --filter --deselect --ignore")

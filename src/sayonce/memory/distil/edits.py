@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sayonce.memory.distil import lazy
 from sayonce.memory.distil.runs import Run, operands
 from sayonce.memory.distil.wording import listed, vocabulary
 from sayonce.model import Action, Event
 
 _MAX_FILES = 6
 _MAX_SYMBOLS = 3
-_DEFINITION = re.compile(
+_DEFINITION = lazy.pattern(
     r"\s*(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|static|async|abstract|final) )*"
     r"(?:(?:def|class|function\*?|fn|struct|enum|trait|interface|fun|module|func(?: \([^()]*\))?) (\w+)"
     r"\s*(?:[(<:{\[]|$|extends|implements)"
@@ -19,8 +20,10 @@ _DEFINITION = re.compile(
     r"|(?:const|let) (\w+) = (?:async )?(?:\([^()]*\)|\w+) =>)"
 )
 _PROSE = (".md", ".mdx", ".txt", ".rst")
-_MANIFEST = re.compile(r"package\.json|pyproject\.toml|requirements[\w.-]*\.txt|Cargo\.toml|go\.mod|Gemfile")
-_REQUIREMENT = re.compile(
+_MANIFEST = lazy.pattern(
+    r"package\.json|pyproject\.toml|requirements[\w.-]*\.txt|Cargo\.toml|go\.mod|Gemfile"
+)
+_REQUIREMENT = lazy.pattern(
     r"""\s*(?:require |gem )?["']?(@?[A-Za-z][\w./-]*)(?:\[[\w,-]*\])?"""
     r"""(?:["']?\s*[:=,]\s*(?:\{ *version *= *)?["'][\^~>= ]*|\s*[=~>]=\s*| (?=v\d))(v?\d[\w.+-]*)"""
 )

@@ -7,18 +7,18 @@ from itertools import pairwise
 
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
-from sayonce.memory.distil import edits, wording
+from sayonce.memory.distil import edits, lazy, wording
 from sayonce.memory.distil.outputs import Problem
 from sayonce.memory.distil.runs import Purpose, Run, run_of
 from sayonce.model import Event, Kind, Memory, Origin, Status, digest, one_line
 
 _MOST_FILES = 6  # Beyond this it was a piece of work, and nobody can tell which part was the fix.
 _SHOWN_DIFF_LINES = 4
-_FOLDERS = re.compile(r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.{1,2})?[/\\](?:[^\s/\\:'\"]+[/\\])+")
-_VARYING = re.compile(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:\.\d+)*")
-_ASSERTION = re.compile(r"assert|expect|\bwant\b|^$", re.IGNORECASE)
-_DISPLAY_FLAG = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|tb=\w+|reporter=\w+|lf)")
-_SOURCE_LINE = re.compile(r"([^/\\]+):\d+$")
+_FOLDERS = lazy.pattern(r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.{1,2})?[/\\](?:[^\s/\\:'\"]+[/\\])+")
+_VARYING = lazy.pattern(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:\.\d+)*")
+_ASSERTION = lazy.pattern(r"assert|expect|\bwant\b|^$", re.IGNORECASE)
+_DISPLAY_FLAG = lazy.pattern(r"-[vqxs]+|--(?:verbose|quiet|silent|tb=\w+|reporter=\w+|lf)")
+_SOURCE_LINE = lazy.pattern(r"([^/\\]+):\d+$")
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,7 +17,7 @@ def since_then(core: Core, project: Project, time: float, except_session: str | 
     where = Filter(projects=(project.id,), since=time + 0.001)
     lines = [_commits(core, replace(where, kinds=(Kind.COMMIT,)), except_session)]
     summaries = core.store.memories.find(replace(where, kinds=(Kind.SESSION_SUMMARY,)), 10)
-    others = [summary for summary in summaries if summary.session != except_session and summary.files]
+    others = [summary for summary in summaries if summary.session != except_session]
     for summary in others[:_CONVERSATIONS_SHOWN]:
         did = wording.opening(where_work_stopped(summary).partition("\n")[0], 120)
         lines.append(f"#{summary.id} {summary.agent or 'Another agent'}: {did}")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple
 
 from sayonce.memory.blanking import pieces
-from sayonce.memory.distil import edits, wording
+from sayonce.memory.distil import edits, lazy, wording
 from sayonce.memory.distil.runs import Purpose, Run
 from sayonce.memory.distil.stretches import Stretch
 from sayonce.model import Event, EventKind, Json, Kind, Memory, Origin, digest, one_line
@@ -17,24 +17,26 @@ _SHORTEST_FINDING = 40  # Characters of a reply that came after only looking aro
 _SHORTEST_ANSWER = 100  # And of one that came with no tool call at all.
 _TALK_SIGNAL = 0.25
 TYPES = {
-    "bugfix": re.compile(r"\b(?:fix|bug|broken|crash|regress|repair|off-by|wrong|incorrect|resolved)", re.I),
-    "refactor": re.compile(
+    "bugfix": lazy.pattern(
+        r"\b(?:fix|bug|broken|crash|regress|repair|off-by|wrong|incorrect|resolved)", re.I
+    ),
+    "refactor": lazy.pattern(
         r"\b(?:refactor|renam|extract|simplif|clean(?:ed)? ?up|restructur|reorgani|split)", re.I
     ),
-    "feature": re.compile(r"\b(?:add(?:s|ed)?\b|implement|introduc|creat|buil[dt]|support|new\b)", re.I),
+    "feature": lazy.pattern(r"\b(?:add(?:s|ed)?\b|implement|introduc|creat|buil[dt]|support|new\b)", re.I),
 }
-_SECURITY = re.compile(
+_SECURITY = lazy.pattern(
     r"\b(?:vulnerab|CVE-\d|XSS|CSRF|SSRF|(?:sql|command) injection|path traversal|"
     r"security\b|leaked (?:key|token|secret))",
     re.IGNORECASE,
 )
 # An agent whose edits we do not see still says what it did.
 _DID = "fixed|added|implemented|refactored|renamed|removed|updated|changed|created|migrated|moved|replaced"
-_REPORT_OF_WORK = re.compile(rf"^(?:{_DID}) |\b(?:is|are)(?: now)? (?:fixed|implemented)\b", re.IGNORECASE)
-_CODE = re.compile(r"`[^`]*`")
+_REPORT_OF_WORK = lazy.pattern(rf"^(?:{_DID}) |\b(?:is|are)(?: now)? (?:fixed|implemented)\b", re.IGNORECASE)
+_CODE = lazy.pattern(r"`[^`]*`")
 _SIGNAL = {"bugfix": 0.55, "feature": 0.5, "refactor": 0.4, "change": 0.4, DISCOVERY: 0.35, "security": 0.7}
 # Commands whose effect outlasts the conversation. Any other that succeeds is routine.
-_LASTING = re.compile(
+_LASTING = lazy.pattern(
     r"git (?:commit|merge|rebase|revert|reset|pull|push|tag|cherry-pick|stash|rm|mv|switch -c|checkout -b)\b|"
     r"gh \w+ (?:create|merge|close)|(?:kubectl|terraform|helm) (?:apply|delete|destroy|upgrade|install)|mv |"
     r"(?:\S+ ){0,3}\S*(?:deploy|migrat|publish|release|alembic)"

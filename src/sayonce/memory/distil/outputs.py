@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from sayonce.memory.distil import lazy
 from sayonce.model import one_line
 
 MAX_PROBLEMS = 5
 _LINE_LIMIT = 400
 _MESSAGE_LIMIT = 160
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_COLOUR = lazy.pattern(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +61,7 @@ def _tidied(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
 
 
 def _lines(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.MULTILINE)
+    return lazy.pattern(pattern, re.MULTILINE)
 
 
 def _counted(number: int, noun: str) -> str:
@@ -230,14 +231,14 @@ def _crash(text: str) -> Report | None:
     return None
 
 
-_SIGN = re.compile(
+_SIGN = lazy.pattern(
     r"error|fatal|panic|exception|failed|cannot|can't|could not|unable to|denied|refused|not found|"
     r"no such|no module|missing|invalid|unknown|unrecogni[sz]ed|timed out|not set|rejected|conflict",
     re.IGNORECASE,
 )
-_HEADED = re.compile(r"(?:\S+ )?(?:error|fatal|panic|ERR_\w+)\b", re.IGNORECASE)
+_HEADED = lazy.pattern(r"(?:\S+ )?(?:error|fatal|panic|ERR_\w+)\b", re.IGNORECASE)
 # A wrapper's report that its child failed says nothing about why.
-_ECHO = re.compile(
+_ECHO = lazy.pattern(
     r"^\s*(?:at |File \"|raise |throw |> |warn|hint:|note:|make(?:\[\d+\])?: \*\*\* \[)|ELIFECYCLE|"
     r"exit(?:ed)? (?:with )?(?:code|status)|complete log of|\b(?:0|no) (?:errors|failed)|"
     r"npm \S+ (?:code|errno|path) ",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from sayonce.memory import shell
-from sayonce.memory.distil import outputs
+from sayonce.memory.distil import lazy, outputs
 from sayonce.memory.distil.aims import Aim, aim_of, settles
 from sayonce.memory.distil.outputs import Problem, Report
 from sayonce.memory.distil.wording import vocabulary
@@ -33,9 +33,9 @@ _QUERIES = vocabulary(
 )
 _WITH_QUERIES = vocabulary("git gh docker podman kubectl helm npm pnpm yarn pip pip3 uv brew go")
 # Throwaway code. Its errors are its own, and the next such call is another program.
-_INLINE_SCRIPT = re.compile(r"(?:uv run )?(?:python[\d.]*|node|ruby)(?: -[ce]? | -?$|$)")
-_ASSIGNMENT = re.compile(r"(?<![\w-])[A-Z][A-Z0-9_]*=\S+")
-_REDIRECT = re.compile(
+_INLINE_SCRIPT = lazy.pattern(r"(?:uv run )?(?:python[\d.]*|node|ruby)(?: -[ce]? | -?$|$)")
+_ASSIGNMENT = lazy.pattern(r"(?<![\w-])[A-Z][A-Z0-9_]*=\S+")
+_REDIRECT = lazy.pattern(
     r"^[ \t]*(?:cat|echo|printf)\b[^|;&\n]{0,300}?(?<![0-9>])>>?\s*([\w./-]+\.\w+)", re.MULTILINE
 )
 

@@ -56,13 +56,17 @@ def summarise(core: Core, project_id: str | None, session: str) -> None:
         agent=seen[-1].agent,
         time=seen[-1].time,
         sources=(asks[goal],) if goal else (),
-        details={"branch": branch, "stopped": _stop(seen, last_ask, open_lines)},
+        details={
+            "branch": branch,
+            "stopped": _stop(seen, last_ask, open_lines),
+            "talk": all("talk" in memory.details for memory in seen),
+        },
     )
     ingest.refresh(core, summary)
 
 
 def where_work_stopped(summary: Memory) -> str:
-    """Up to three short lines: the last thing done, and what is still open. "" if it was only talk."""
+    """Up to three short lines: the last thing done, and what is still open."""
     lines = summary.details.get("stopped")
     if not isinstance(lines, list):  # It was imported.
         lines = summary.text.splitlines()
@@ -98,7 +102,7 @@ def _stop(seen: Sequence[Memory], last_ask: str, open_lines: Sequence[str]) -> l
     """The last piece of work, rather than the commit or the chat that followed it."""
     work = [memory for memory in seen if "talk" not in memory.details]
     if not work:
-        return []
+        return [_headline(seen[-1], _STOP_LIMIT)]
     changes = [memory for memory in work if DISCOVERY not in memory.tags]
     last = ([memory for memory in changes[-3:] if memory.files] or changes or work)[-1]
     lines = [_headline(last, _STOP_LIMIT), *open_lines]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
 from sayonce.memory.blanking import BLANK, words_of
+from sayonce.memory.distil import lazy
 from sayonce.model import one_line
 
 
@@ -14,45 +15,45 @@ def vocabulary(words: str) -> frozenset[str]:
 
 _READ_LIMIT = 8_000
 _SENTENCE_LIMIT = 260
-_FENCE = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
-_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
-_DECORATION = re.compile(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f] ?")
-_ITEM = re.compile(r"(?:[-*•+]|\d{1,2}[.)]) +")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +(?=[^a-z]|\w+[_.]\w)|(?<=[。！？])")
-_CHEER = re.compile(
+_FENCE = lazy.pattern(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
+_LINK = lazy.pattern(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
+_DECORATION = lazy.pattern(r"\*\*|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f] ?")
+_ITEM = lazy.pattern(r"(?:[-*•+]|\d{1,2}[.)]) +")
+_SENTENCE_END = lazy.pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +(?=[^a-z]|\w+[_.]\w)|(?<=[。！？])")
+_CHEER = lazy.pattern(
     r"^(?:(?:perfect|excellent|great|done|all done|all set|ok(?:ay)?|sure|got it|alright|understood|noted|"
     r"thanks|good (?:catch|point|question)|you['’]re (?:absolutely )?right|never mind|fair enough|well|so)"
     r"(?:[!.,:]+ *| [—–-] |$))+",
     re.IGNORECASE,
 )
-_I_HAVE = re.compile(
+_I_HAVE = lazy.pattern(
     r"^I(?:['’]ve| have)? (?:(?:now|successfully|also|just) )*(?=\w+ed\b|made|wrote|found|built)"
 )
-_CHATTER = re.compile(
+_CHATTER = lazy.pattern(
     r"(?:let me|let's|I['’]ll|I will|I can|if you|would you|want me|feel free|happy to|hope |waiting for|"
     r"\w+ing .{0,40}\b(?:first|next)\.$|"
     r"here(?:['’]s| is| are) |(?:\w+ ){0,2}summary\b.{0,30}:$)|.*(?:\?$|from now on|going forward)",
     re.IGNORECASE,
 )
-_ALL_WELL = re.compile(
+_ALL_WELL = lazy.pattern(
     r"(?:all|everything|the tests|tests)\b[\w ]{0,30}\b(?:pass(?:es|ing|ed)?|green|done|complete|works?)"
     r"(?: now| again)?\W*$",
     re.IGNORECASE,
 )
-_CITES_A_MEMORY = re.compile(r"^\W*#\d+\b|\bmemory #\d+|\bsayonce\b", re.IGNORECASE)
-_CAUSE = re.compile(
+_CITES_A_MEMORY = lazy.pattern(r"^\W*#\d+\b|\bmemory #\d+|\bsayonce\b", re.IGNORECASE)
+_CAUSE = lazy.pattern(
     r"\bbecause\b|\bcaused? by\b|\b(?:root cause|the (?:cause|bug|problem|issue) (?:was|is))", re.I
 )
-_LEFT_OPEN = re.compile(
+_LEFT_OPEN = lazy.pattern(
     r"\bstill (?:fail|need|broken|missing|to do|has to|open)|\bnot yet\b|\bnext steps?\b|\btodo:|"
     r"^remaining\b|\bleft to do|\bremains? to\b|\bblocked (?:on|by)|"
     r"\b(?:could|did|have)(?: not|n['’]t) (?:run|test|verif|finish|get|been)",
     re.IGNORECASE,
 )
-_POLITE = re.compile(
+_POLITE = lazy.pattern(
     r"^(?:but |(?:can|could|would) (?:you|we) |please |I['’]d like (?:to ask )?you to )+", re.IGNORECASE
 )
-_CONSTRAINT = re.compile(
+_CONSTRAINT = lazy.pattern(
     r"\b(?:don['’]?t|do not|never|always|must|only|avoid|without|instead|make sure|keep|leave|stop)\b|"
     r"^(?:no|use)\b",
     re.IGNORECASE,
