@@ -44,6 +44,10 @@ def test_skill_is_delivered_in_place_of_its_sources(shared_home, shop):
     assert "work that involves billing" in briefing
     assert briefing.count("Prices are integer cents.") == 1
     assert shared_home.run("dream", cwd=shop).stdout == "Nothing to do.\n"
+    question = "Why are the prices integer cents?"
+    shared_home.briefing(shop, "briefed")
+    assert "integer cents" not in shared_home.say(question, shop, "briefed")
+    assert shared_home.say(question, shop, "not briefed").count("Prices are integer cents.") == 1
 
 
 def test_pack_survives_a_round_trip_through_agent_skills_folders(shared_home, shop):

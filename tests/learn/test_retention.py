@@ -1,3 +1,5 @@
+import os
+
 from learn.world import World, noise
 
 from sayonce.memory.learn import disk, retention
@@ -43,6 +45,21 @@ def test_fixes_behind_a_skill_stay(world: World) -> None:
     world.dream()
 
     assert all(map(world.current, fixes))
+
+
+def test_work_that_keeps_failing_and_abandoned_trials_do_not_pile_up(world: World) -> None:
+    stuck = [world.run(f"make step{number}").id for number in range(50)]
+    world.core.store.events.mark(stuck, distilled=False)
+    trial = world.core.home / "trials" / "killed"
+    trial.mkdir(parents=True)
+    os.utime(trial, (world.now, world.now))
+    world.dream()
+    assert trial.exists()
+
+    world.wait(90)
+    world.dream()
+
+    assert (world.core.store.events.count(), trial.exists()) == (0, False)
 
 
 def test_zero_turns_a_limit_off(world: World) -> None:

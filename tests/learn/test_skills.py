@@ -1,7 +1,8 @@
-from learn.world import World
+from learn.world import World, noise
 
 from sayonce.daemon.jobs.dream import SkillUpkeep
 from sayonce.memory import ingest
+from sayonce.memory.deliver import brief
 from sayonce.memory.forget import forget
 from sayonce.memory.learn.skill_text import Skill
 from sayonce.model import EventKind, Kind, Memory, Origin, ReviewKind, Status
@@ -106,10 +107,19 @@ def test_skill_with_a_tools_words_lacks_the_users_authority_and_a_guess_stays_a_
     [skill] = world.skills()
     assert skill.origin is Origin.AGENT
     assert "On 2026-01-05 the user said: “Never add amounts" in skill.text
+    assert "in the user's words:\n#1 Prices are integer cents." in brief(world.core, world.project).text
+
+
+def test_skill_too_long_to_be_given_whole_hides_none_of_its_sources(world: World) -> None:
+    correct(world, [f"{text} {noise(seed, 55)}" for seed, text in enumerate(BILLING)] + ["Refunds need a reason."])
+
+    assert world.dream() == ["skill"]
+    briefing = brief(world.core, world.project).text
+    assert [briefing.count(text) for text in (*BILLING, "Refunds need a reason.")] == [1] * 4
 
 
 def test_skill_that_nothing_calls_up_comes_up_for_review(world: World) -> None:
-    sources = correct(world)
+    correct(world)
     world.dream()
     [skill] = world.skills()
     world.wait(61)
@@ -121,7 +131,7 @@ def test_skill_that_nothing_calls_up_comes_up_for_review(world: World) -> None:
     world.dream()
     assert world.open_reviews() == [(ReviewKind.UNUSED, skill.id)]
 
-    world.deliver(sources[0], "prompt")
+    world.say("Why is the Billing page slow?", Kind.PROMPT)
     assert world.dream() == ["withdrawn"]
 
 

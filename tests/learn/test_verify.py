@@ -67,6 +67,7 @@ def test_claude_code_shows_lift_only_when_the_memory_reaches_the_model_and_is_ob
     turns = claude.model.turns()
     assert [(RULE in turn, "mcp__sayonce" in turn) for turn in turns] == [(True, True), (False, False)] * 2
     assert list((home.path / ".claude/projects").rglob("*.jsonl")), "the transcripts are there to be read"
+    home.run("backfill", cwd=claude.project)
     home.settle()
     assert "trials" not in home.run("projects", "--json").stdout
     assert not home.on_disk(TASK)

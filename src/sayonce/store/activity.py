@@ -51,6 +51,13 @@ def said_again(store: Store, where: Filter, since: float) -> list[Memory]:
     return store.memories.select(f"m.repeated_at >= ? AND {condition}", [since, *parameters])
 
 
+def is_mentioned(store: Store, where: Filter, names: Sequence[str]) -> bool:
+    condition, parameters = conditions(where)
+    named = "SELECT 1 FROM json_each(?) name WHERE instr(lower(m.files || m.text), lower(name.value))"
+    sql = f"SELECT 1 FROM memories m WHERE {condition} AND EXISTS ({named}) LIMIT 1"
+    return bool(store.db.value(sql, [*parameters, as_json(names)]))
+
+
 def without_outcome(store: Store) -> list[Delivery]:
     return store.deliveries.select("outcome IS NULL")
 

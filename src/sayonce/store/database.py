@@ -17,6 +17,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 WAL_BYTES = 16 << 20
 _IDLE_READERS = 3
 _MOST_DEFERRED = 200
+_PAGES_AT_ONCE = 200
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _STORAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 
@@ -144,9 +145,15 @@ class Database:
         """Flush the WAL to the file, without holding up a writer."""
         self.rows("PRAGMA wal_checkpoint(PASSIVE)")
 
-    def release_free_pages(self) -> None:
+    def release_free_pages(self, between: Callable[[], None] = lambda: None) -> None:
+        """A few at a time, since moving them all would hold up every writer for seconds."""
+        for _ in range(0, self.value("PRAGMA freelist_count"), _PAGES_AT_ONCE):
+            with self._lock, self._explained():
+                self._writer.executescript(f"PRAGMA incremental_vacuum({_PAGES_AT_ONCE})")
+            self.checkpoint()
+            between()
         with self._lock, self._explained():
-            self._writer.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def rewrite(self) -> bool:
         """Leave no byte of deleted rows in the file or its WAL. False if a reader kept the WAL in use."""

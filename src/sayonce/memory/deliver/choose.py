@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sayonce.memory.cues import cues_of
+from sayonce.memory.deliver.voice import WHOLE
 from sayonce.model import DAY, Kind, Memory, Origin
 
 _CONSIDERED = 300
@@ -23,9 +24,18 @@ class Claim:
 
 
 def without_sources_of_skills(memories: Sequence[Memory]) -> list[Memory]:
-    """A skill is delivered in place of what it was made from, unless the user singled that out."""
-    gathered = {uid for m in memories if m.kind is Kind.SKILL for uid in m.details.get("made_from", ())}
-    return [m for m in memories if m.uid not in gathered or m.pinned or m.enforced]
+    """A skill is delivered in place of what it was made from, unless the user singled that out.
+
+    One that would be cut short, or would pass off the user's words as a note, yields to them instead.
+    """
+    by_uid = {memory.uid: memory for memory in memories}
+    left_out: set[str] = set()
+    for skill in (memory for memory in memories if memory.kind is Kind.SKILL):
+        sources = [by_uid[uid] for uid in skill.details.get("made_from", ()) if uid in by_uid]
+        weakens = skill.origin is not Origin.USER and any(one.origin is Origin.USER for one in sources)
+        yields = bool(sources) and (weakens or len(skill.full_text) >= WHOLE)
+        left_out.update([skill.uid] if yields else (source.uid for source in sources))
+    return [m for m in memories if m.uid not in left_out or m.pinned or m.enforced]
 
 
 def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim]:

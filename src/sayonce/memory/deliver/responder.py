@@ -12,6 +12,7 @@ from sayonce.memory import distil, recall
 from sayonce.memory.core import Core
 from sayonce.memory.deliver import voice
 from sayonce.memory.deliver.briefing import brief
+from sayonce.memory.deliver.choose import without_sources_of_skills
 from sayonce.memory.deliver.conversation import Conversation, Conversations
 from sayonce.memory.deliver.reminders import Reminders
 from sayonce.memory.hear import hear
@@ -152,12 +153,15 @@ class Responder:
             and memory.time > conversation.seen_until - 3_600  # Not an import of old rules.
             and memory.session != reply.call.session
             and memory.id not in conversation.held
+            and not memory.details.get("made_from")  # A skill says nothing that its sources did not.
         ]
         reply.tell("New since this conversation began:", news[:_MAX_NEWS], "news")
         prompt = "\n".join(event.text for event in reply.call.events)
         recalled = recall.bearing_on(
             core, prompt, scope, session=reply.call.session, exclude=conversation.held, limit=_MAX_RECALLED
         )
+        held = [memory for memory in core.standing.of(scope) if memory.id in conversation.held]
+        recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in conversation.held]
         reply.tell("From memory, in case it helps:", recalled, "prompt")
         self._ask_about(reply, caught)
         return Answer(context=voice.block(reply.lines), notice=_notice(caught))

@@ -67,7 +67,7 @@ def expire(core: Core, plan: Plan) -> Plan:
         plan = due(core) if is_full(core) else Plan()
     expiry.trim_logs(core.store, _cutoff(core, _LOG_DAYS))
     _clear_abandoned_trials(core)
-    core.store.db.release_free_pages()
+    core.store.db.release_free_pages(core.pace.give_way)
     if is_full(core):
         core.troubles["retention"] = (
             "The store has reached retention.max_megabytes, and nothing more may expire by itself. "

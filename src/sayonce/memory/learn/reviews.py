@@ -11,7 +11,7 @@ from sayonce.memory.learn.change import Change
 from sayonce.memory.learn.outcomes import Result
 from sayonce.memory.learn.pairs import Pair
 from sayonce.memory.learn.skills import sources_of
-from sayonce.model import DAY, Kind, Memory, Review, ReviewKind, iso
+from sayonce.model import DAY, EPISODIC, Filter, Kind, Memory, Review, ReviewKind, iso
 from sayonce.store import activity
 
 REPEATS = 2
@@ -66,15 +66,17 @@ def _unused(core: Core, skill: Memory, known: Sequence[Review]) -> Iterator[Chan
         return
     sources = sources_of(core, skill)
     deliveries = [one for memory in (skill, *sources) for one in core.store.deliveries.of_memory(memory.id)]
-    if any(one.reason not in ("briefing", "news") and one.time >= skill.recorded_at for one in deliveries):
+    scope = (skill.project_id,) if skill.project_id else ()
+    called_up = any(one.reason != "briefing" and one.time >= skill.recorded_at for one in deliveries)
+    work = Filter(projects=scope, kinds=EPISODIC, since=skill.recorded_at)
+    if called_up or activity.is_mentioned(core.store, work, [*skill.title.split(", "), *skill.files]):
         yield from _withdraw(core, ReviewKind.UNUSED, skill, known, "it has been used")
         return
-    scope = [skill.project_id] if skill.project_id else []
     sessions = activity.sessions(core.store, scope, skill.recorded_at, _NEVER)
     if sessions >= _UNUSED_SESSIONS:
         evidence = (
-            f"In {sessions} conversations since {_day(skill.recorded_at)}, no prompt, command or "
-            "failure called it up, and no agent fetched it"
+            f"In {sessions} conversations since {_day(skill.recorded_at)}, its subject has not come up, "
+            "and nothing has called it up or fetched it"
         )
         yield from _ask(core, ReviewKind.UNUSED, skill, evidence)
 
