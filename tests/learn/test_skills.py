@@ -111,7 +111,9 @@ def test_skill_with_a_tools_words_lacks_the_users_authority_and_a_guess_stays_a_
 
 
 def test_skill_too_long_to_be_given_whole_hides_none_of_its_sources(world: World) -> None:
-    correct(world, [f"{text} {noise(seed, 55)}" for seed, text in enumerate(BILLING)] + ["Refunds need a reason."])
+    correct(
+        world, [f"{text} {noise(seed, 55)}" for seed, text in enumerate(BILLING)] + ["Refunds need a reason."]
+    )
 
     assert world.dream() == ["skill"]
     briefing = brief(world.core, world.project).text
