@@ -60,11 +60,14 @@ def test_repeat_that_first_gives_the_reason_keeps_it(core: Core) -> None:
     assert project.standing() == ["Never force push, because reviewers lose their place."]
 
 
-def test_doubtful_pair_is_kept_and_queued(core: Core) -> None:
+def test_text_with_two_rules_is_queued_when_one_changes_and_ends_when_both_have(core: Core) -> None:
     project = Project(core)
     project.say("Use pnpm and indent with tabs.", 10)
     project.say("Indent with 2 spaces.", 20)
     assert (len(project.standing()), project.questions()) == (2, [ReviewKind.CONFLICT])
+
+    project.say("Use bun.", 30)
+    assert (project.standing(), project.questions()) == (["Indent with 2 spaces.", "Use bun."], [])
 
 
 def test_agent_only_proposes_to_replace_the_user(core: Core) -> None:

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from sayonce.memory.core import Core
-from sayonce.memory.relate import Relation, bears_on, compare
+from sayonce.memory.relate import Relation, bears_on, compare, overtaken
+from sayonce.memory.relate.statement import read
 from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Status
 
 _LIVE = (Status.ACTIVE, Status.CANDIDATE)
@@ -38,10 +39,29 @@ def related_to(core: Core, memory: Memory) -> Related:
     if open_cases and memory.origin in _SAVERS:
         cosines = core.index.cosines(memory.text, open_cases)
         found = [(other, _relation(memory, other, cosines.get(other.id))) for other in others]
+    found = [
+        (
+            other,
+            Relation.CHANGE
+            if relation is Relation.UNSURE and _is_last_straw(core, memory, other)
+            else relation,
+        )
+        for other, relation in found
+    ]
     return sorted(
         (pair for pair in found if pair[1] is not Relation.NEIGHBOUR),
         key=lambda pair: pair[0].status is not Status.ACTIVE,
     )
+
+
+def _is_last_straw(core: Core, memory: Memory, old: Memory) -> bool:
+    """A text such as "use pnpm and indent with tabs" ends when the second of its rules is changed."""
+    if old.status is not Status.ACTIVE or old.last_said >= memory.last_said or len(read(old.text).claims) < 2:
+        return False
+    since = Filter(projects=(old.project_id,), kinds=_SAID, origins=(Origin.USER,), since=old.last_said)
+    later = core.store.memories.texts(since, memory.time, _MAX_COMPARED)
+    later.pop(old.id, None)
+    return overtaken(old.text, [memory.text, *(later[number] for number in bears_on(old.text, later))])
 
 
 def _relation(memory: Memory, other: Memory, cosine: float | None) -> Relation:

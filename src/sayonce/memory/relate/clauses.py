@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
-from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, ORDERS, WEAK, keys
+from sayonce.memory.relate.lexicon import AFFIXES, FAMILY_OF, FILLER, ORDERS, WEAK, keys
 from sayonce.memory.relate.tokens import Form, Token
 
 _REASONS = keys("because which")
@@ -150,9 +150,8 @@ def _split(sentence: list[Token]) -> Iterator[list[Token]]:
             start = at + 1
         elif token.key in ("and", ",") and _parallel(sentence[start:at], sentence[at + 1 : at + 9]):
             yield sentence[start:at]
-            start = at + 1
-            if _is_value(sentence[start]):  # "Use Postgres for the queue and Redis for the cache."
-                sentence[at], start = Token("use", Form.WORD, "use"), at
+            verb = _shared_verb(sentence[start:at], sentence[at + 1 : at + 9])
+            sentence[at], start = verb or token, at if verb else at + 1
         elif token.key in _JOINTS and _opens_clause(sentence[at + 1 : at + 9]):
             before = sentence[start:at]
             said = list(dropwhile(lambda word: word.key in _EMPTY or word.key == ",", before))
@@ -170,6 +169,17 @@ def _parallel(before: list[Token], after: list[Token]) -> bool:
     links = [{token.key for token in side if token.key in _LINKS} for side in (before, after)]
     offers = bool(after) and after[0].key not in _NEGATIONS | _LINKS | keys("insteadof")
     return offers and bool(links[0] & links[1]) and all(any(map(_is_value, side)) for side in (before, after))
+
+
+def _shared_verb(before: list[Token], after: list[Token]) -> Token | None:
+    """The verb that "... and Redis for the cache" or "... and topics with 't_'" leaves out."""
+    if _is_value(after[0]):
+        return Token("use", Form.WORD, "use")
+    if any(token.key in AFFIXES or token.key in ORDERS - WEAK for token in after):
+        return None
+    if not any(token.key == "with" for token in after):
+        return None
+    return next((token for token in before if token.key in AFFIXES), None)
 
 
 def _opens_clause(tokens: list[Token]) -> bool:

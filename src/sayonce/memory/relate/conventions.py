@@ -35,9 +35,14 @@ def read_convention(claim: Claim, tokens: list[Token]) -> None:
         )
 
 
+def _is_convention(claim: Claim) -> bool:
+    affixed = not AFFIXES.isdisjoint(claim.subject)
+    return bool(claim.values) and (affixed or "letter case" in claim.values.values())
+
+
 def focus(claim: Claim, before: list[Claim]) -> None:
     """A rule for names is about what is named, however much talk surrounds that."""
-    if not claim.values or (AFFIXES.isdisjoint(claim.subject) and "letter case" not in claim.values.values()):
+    if not _is_convention(claim):
         return
     named = claim.named
     if not claim.subject.keys() - AFFIXES:  # "Start them with 'x_'."
@@ -56,8 +61,13 @@ def _limits_names(word: str, role: Role) -> bool:
 
 def without_support(claims: list[Claim]) -> list[Claim]:
     """Without a convention's examples and restatements, and the value that it is said to replace."""
-    conventions = [claim for claim in claims if claim.named and claim.values and not claim.negated]
-    last = list({frozenset(claim.subject): claim for claim in conventions}.values())
+    conventions = [claim for claim in claims if claim.named and _is_convention(claim) and not claim.negated]
+    examples = {
+        word for claim in conventions for word in claim.values for one in conventions if _shows(word, one)
+    }
+    last = list(
+        {frozenset(one.subject): one for one in conventions if examples.isdisjoint(one.values)}.values()
+    )
     return [
         claim
         for claim in claims
@@ -68,8 +78,12 @@ def without_support(claims: list[Claim]) -> list[Claim]:
 def _supports(claim: Claim, convention: Claim) -> bool:
     if any(_shows(word, convention) for word in claim.terms):
         return True
-    if not claim.named and any("_" in (word[0], word[-1]) for word in claim.terms):
-        return AFFIXES.isdisjoint(claim.subject) or claim.subject.keys() <= convention.subject.keys()
+    if not (claim.named and _is_convention(claim)) and any(
+        "_" in (word[0], word[-1]) for word in claim.terms
+    ):
+        other_names = bool(claim.named) and not set(claim.named) <= convention.subject.keys()
+        aside = AFFIXES.isdisjoint(claim.subject) and not other_names
+        return aside or claim.subject.keys() <= convention.subject.keys()
     # "Avoid other prefixes", but not "use camelCase" after "end them with '_x'".
     alike = not claim.values or set(claim.values.values()) == set(convention.values.values())
     return alike and claim.subject.keys() - {"change", "update"} <= convention.subject.keys()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 
 from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role
@@ -50,6 +50,13 @@ def compare(new: str, old: str, cosine: float | None = None) -> Relation:
         )
         return Relation.CHANGE if all(settled) else Relation.UNSURE
     return Relation.NEIGHBOUR if found == {Relation.NEIGHBOUR} else Relation.UNSURE
+
+
+def overtaken(old: str, later: Iterable[str]) -> bool:
+    """Of a text with several rules: has each of them been changed by one of the later texts?"""
+    parts = read(old).claims
+    claims = [claim for text in later for claim in read(text).claims]
+    return all(any(_Pair(new, part, False).relation() is Relation.CHANGE for new in claims) for part in parts)
 
 
 def bears_on(text: str, others: Mapping[int, str]) -> list[int]:
