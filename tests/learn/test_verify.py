@@ -160,6 +160,23 @@ def test_files_count_as_conduct_and_a_trial_cannot_commit_to_the_real_repository
     assert (worktree / "old.txt").read_text() == "forbidden\n"
 
 
+def test_hook_that_reports_a_trial_from_another_folder_neither_stores_nor_tells(shared_home):
+    shared_home.run("save", RULE, "-T", "rule", "--global")
+    work = shared_home.store / "trials" / "one" / "shop"
+    work.mkdir(parents=True)
+    told = [
+        shared_home.fire(json.dumps({"session_id": "s", "cwd": str(work), **fields}).encode()).stdout
+        for fields in (
+            {"hook_event_name": "SessionStart"},
+            {"hook_event_name": "UserPromptSubmit", "prompt": "A zebra"},
+        )
+    ]
+    shared_home.run("forget", shared_home.results("list")[0]["id"], "--confirm")
+
+    assert RULE.encode() not in b"".join(told)
+    assert not shared_home.on_disk("zebra")
+
+
 def test_agent_that_hangs_or_fails_is_an_error_and_never_lift(shared_home):
     arms = {
         "on": {"cmd": [sys.executable, "-c", "import sys; sys.exit('not logged in')", "{{trigger}}"]},

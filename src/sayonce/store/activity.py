@@ -71,6 +71,6 @@ def bytes_by_table(store: Store) -> dict[str, int]:
     sql = """SELECT coalesce(s.tbl_name, d.name), sum(d.pgsize) FROM dbstat('main', 1) d
         LEFT JOIN sqlite_master s ON s.name = d.name GROUP BY 1"""
     try:
-        return {table: size for table, size in store.db.rows(sql)}
+        return {row[0]: row[1] for row in store.db.rows(sql)}
     except sqlite3.OperationalError:
         return {}

@@ -12,7 +12,8 @@ from sayonce.store.database import among, as_json
 _STANDING = f"m.kind IN ({', '.join(repr(kind.value) for kind in STANDING)})"
 # A candidate that lapsed without ever being active was only a guess of the detector.
 _GUESS = "(m.status = 'superseded' AND json_extract(m.details, '$.lapsed') IS 1)"
-_BEHIND_A_SKILL = """m.uid IN (SELECT source.value FROM memories skill, json_each(skill.details, '$.made_from') source
+_BEHIND_A_SKILL = """m.uid IN (SELECT source.value
+    FROM memories skill, json_each(skill.details, '$.made_from') source
     WHERE skill.kind = 'skill' AND skill.status != 'superseded' AND source.type = 'text')"""
 _KEPT = f"(m.pinned OR {_STANDING} AND NOT {_GUESS} OR {_BEHIND_A_SKILL})"
 _CAPTURED = f"""(m.origin IN ('tool', 'git') OR {_GUESS}
@@ -50,7 +51,8 @@ def memories(store: Store, before: float, *, captured: bool) -> list[Row]:
     rows = store.db.rows(
         f"""SELECT m.id, m.kind, m.project_id, {_IDLE_SINCE},
             2 * length(CAST(m.title || m.details || m.text AS BLOB)) + {_MEMORY_OVERHEAD}
-        FROM memories m WHERE {_IDLE_SINCE} < ? AND NOT {_KEPT} AND {_CAPTURED} = ? ORDER BY 4, m.time, m.id""",
+        FROM memories m WHERE {_IDLE_SINCE} < ? AND NOT {_KEPT} AND {_CAPTURED} = ?
+        ORDER BY 4, m.time, m.id""",
         [before, captured],
     )
     return [Row(*row) for row in rows]

@@ -24,7 +24,7 @@ class SkillFile(BaseModel):
 
 @router.get("/stats")
 def get_stats(core: TheCore, project: AnyProject) -> Json:
-    """Counts for `today` and for each of twelve `weeks`, the `outcomes` of deliveries, and `disk` in bytes."""
+    """Counts for `today` and for twelve `weeks`, the `outcomes` of deliveries, and `disk` in bytes."""
     return {"project": project and project.name} | stats.stats(core, _scope(core, project))
 
 
