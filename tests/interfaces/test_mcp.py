@@ -5,14 +5,12 @@ import json
 import re
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from harness import SAYONCE, daemons_of
 from mcp import Client, StdioServerParameters
 
-from sayonce.api.mcp.server import catalogue
-from sayonce.edge import bridge, launchers
+from sayonce.edge import launchers
 
 
 class Session:
@@ -46,12 +44,6 @@ def server(home, cwd, *arguments, client="codex-mcp-client", env=None):
         yield session
         process.stdin.close()
         assert process.wait(30) == 0
-
-
-def test_the_bridges_list_of_tools_is_the_daemons():
-    assert json.loads(Path(bridge.CATALOGUE).read_text()) == catalogue(), (
-        "run: python -m sayonce.api.mcp.server"
-    )
 
 
 def test_the_handshake_and_the_ten_tools_need_no_daemon(home):

@@ -1,10 +1,8 @@
-"""Offer a set of tools through the SDK. Run this module to regenerate the bridge's copy of their list."""
+"""Offer a set of tools through the SDK."""
 
 import asyncio
 import inspect
-import json
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -19,7 +17,7 @@ from starlette.concurrency import run_in_threadpool
 from sayonce.api.mcp import claude_mem, tools
 from sayonce.api.mcp.asker import Asker
 from sayonce.api.scope import caller_of
-from sayonce.edge import VERSION, bridge, web
+from sayonce.edge import VERSION, web
 from sayonce.errors import SayonceError
 from sayonce.memory.core import Core
 from sayonce.memory.deliver import voice
@@ -125,7 +123,3 @@ def _slim(schema: Json) -> Json:
             key: value for key, value in merged.items() if value and key not in ("title", "anyOf")
         }
     return {key: value for key, value in schema.items() if key != "title"} | {"properties": properties}
-
-
-if __name__ == "__main__":
-    Path(bridge.CATALOGUE).write_text(json.dumps(catalogue(), indent=1) + "\n", "utf-8")
