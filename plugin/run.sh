@@ -18,22 +18,27 @@ tell() {
 
 # The plugin installs sayonce where it has never run, and then keeps that copy at its own version.
 start() {
-    note=${CLAUDE_PLUGIN_DATA:?}/installed-from
-    installed_from=$(cat "$note")
+    data=${CLAUDE_PLUGIN_DATA:?}
+    log='install.log in ~/.claude/plugins/data/sayonce-sayonce'
+    installed_from=$(cat "$data/installed-from")
     if [ -x "$hook" ]; then
         [ "${installed_from:-$root}" = "$root" ] || install_in_background
         relay
-    elif [ ! -e "$store/memory.db" ] && [ "$installed_from" != "$root" ]; then
+    elif [ -e "$store/memory.db" ]; then
+        tell "sayonce was uninstalled. Run 'sayonce install', or remove this plugin."
+    elif grep -qs '^install.sh: ' "$data/install.log"; then
+        mv "$data/install.log" "$data/failed-install.log"
         install_in_background
-        tell "sayonce is installing itself, which takes about a minute. It serves the next conversation."
+        tell "sayonce could not install itself, and is trying again. The cause is in failed-$log."
     else
-        tell "sayonce is not installed. See install.log in ~/.claude/plugins/data/sayonce-*, or remove the plugin."
+        [ "$installed_from" = "$root" ] || install_in_background
+        tell "sayonce is installing itself, and will serve the next conversation. If it does not, see $log."
     fi
 }
 
 install_in_background() {
-    mkdir -p "$CLAUDE_PLUGIN_DATA" && printf '%s' "$root" >"$note" || return
-    nohup sh "$root/install.sh" --no-agents >"$CLAUDE_PLUGIN_DATA/install.log" 2>&1 </dev/null &
+    mkdir -p "$data" && printf '%s' "$root" >"$data/installed-from" || return
+    nohup sh "$root/install.sh" --no-agents >"$data/install.log" 2>&1 </dev/null &
 }
 
 # Only what the user typed reaches this hook, so it may act with their authority. An agent's own call may not.

@@ -73,7 +73,7 @@ def test_after_uninstall_the_plugin_starts_nothing(home, claude):
     assert not home.pid() and not list(home.path.glob(".claude/plugins/data/*/install.log"))
 
 
-def test_the_plugin_reinstalls_only_its_own_copy_and_only_when_it_was_updated(home):
+def test_the_plugin_reinstalls_only_its_own_copy_after_a_failure_or_an_update(home):
     data = home.path / "data"
 
     def start(version):
@@ -81,15 +81,19 @@ def test_the_plugin_reinstalls_only_its_own_copy_and_only_when_it_was_updated(ho
         shutil.copytree(REPOSITORY / "plugin", root / "plugin", dirs_exist_ok=True)
         (root / "install.sh").write_text(f"echo {version} >>{home.path}/installs\n")
         env = home.env | {"CLAUDE_PLUGIN_DATA": str(data)}
-        subprocess.run(["sh", root / "plugin/run.sh", "start"], input=b"", env=env, capture_output=True)
+        command = ["sh", root / "plugin/run.sh", "start"]
+        return subprocess.run(command, input=b"", env=env, capture_output=True).stdout
 
     start("beside-another-copy")
     shutil.rmtree(home.store)
     start("first")
     start("first")
+    eventually((home.path / "installs").exists)
+    (data / "install.log").write_text("install.sh: the installation failed\n")
+    assert "trying again" in json.loads(start("first"))["systemMessage"]
+    eventually(lambda: len((home.path / "installs").read_text().split()) == 2)
     launchers.write(str(home.store))
     start("first")
-    eventually((home.path / "installs").exists)
     start("second")
     eventually(lambda: "second" in (home.path / "installs").read_text())
-    assert (home.path / "installs").read_text().split() == ["first", "second"]
+    assert (home.path / "installs").read_text().split() == ["first", "first", "second"]

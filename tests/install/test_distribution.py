@@ -111,9 +111,11 @@ def test_the_plugin_installs_sayonce_where_it_has_never_run(home, source):
     with ClaudeCode(home.env, home.path) as claude:
         claude.run("plugin", "marketplace", "add", str(source))
         claude.run("plugin", "install", "sayonce@sayonce")
+        del claude.env["HTTPS_PROXY"]  # The installer that it starts needs the package index.
         assert claude.converse("Hello")
     (log,) = home.path.glob(".claude/plugins/data/sayonce-*/install.log")
     eventually(lambda: re.search(r"daemon is running|install\.sh:", log.read_text()), 900)
+    assert "daemon is running" in log.read_text(), log.read_text()
     assert_the_loop_runs(home)
 
 

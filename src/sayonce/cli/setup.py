@@ -25,7 +25,7 @@ from sayonce.install.engine import Change
 from sayonce.install.files import SettingsError
 
 _YES = click.option("-y", "--yes", is_flag=True, help="Answer yes to every question.")
-_APPROVAL = "Let them use sayonce's memory tools without asking you each time?"
+_APPROVAL = "Let agents use sayonce's memory tools without asking you each time?"
 _NEXT_WITH_AGENT = (
     'Start a new conversation, and say something like "From now on, use pnpm, not npm."\n'
     "The next one will know. Run `sayonce` to see what was kept."
