@@ -175,9 +175,8 @@ def _print_report(report: Json, each: bool) -> None:
     change = report.get("change")
     print_table([*rows, ["change", *cells(change, "+.3f")]] if change else rows, ["", *_MEASURES])
     if change:
-        click.echo(
-            f"\nOf {change['queries']:,} in both runs, {len(change['better']):,} did better and {len(change['worse']):,} worse."
-        )
+        better, worse = len(change["better"]), len(change["worse"])
+        click.echo(f"\nOf {change['queries']:,} in both runs, {better:,} did better and {worse:,} worse.")
         if change["worse"]:
             print_table([[*cells(one, "+.3f"), _line(one)] for one in change["worse"][:_CHANGES_SHOWN]])
 

@@ -41,7 +41,11 @@ def terms(text: str, *, query: bool = False) -> list[str]:
     for match in _TOKEN.finditer(_normalised(text)):
         token = match[match.lastgroup or 0]
         if match.lastgroup == "word":
-            found += _word(token[:_LONGEST])
+            forms = _word(token[:_LONGEST])
+            # Whoever asks for `E501` does not want every `e` and every 501.
+            found += forms[:1] + tuple(
+                part for part in forms[1:] if not query or (len(part) > 1 and not part.isdigit())
+            )
         elif match.lastgroup == "unspaced":
             found += [token[start : start + 2] for start in range(len(token) - 1)]
             if not query or len(token) == 1:

@@ -4,7 +4,8 @@ import time
 
 from sayonce.daemon.jobs import Job
 from sayonce.memory.core import Core
-from sayonce.model import DAY, Filter
+from sayonce.memory.recall import prompts
+from sayonce.model import DAY
 from sayonce.sources.backfill import is_reading_commits
 
 _WARM_PROJECTS = 3
@@ -55,7 +56,10 @@ class Warm(Job):
     def step(self) -> bool:
         core, mirror = self._core, self._core.index.mirror
         projects = core.store.projects.all()[:_WARM_PROJECTS]
-        mirror.warm([Filter(projects=core.projects.scope(one)) for one in projects], core.pace.give_way)
+        mirror.warm(
+            [where for one in projects for where in prompts.filters(core.projects.scope(one))],
+            core.pace.give_way,
+        )
         if time.monotonic() - self._refreshed_at > _REFRESH_SECONDS:
             self._refreshed_at = time.monotonic()
             mirror.refresh_importance()

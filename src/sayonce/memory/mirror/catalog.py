@@ -14,7 +14,7 @@ from sayonce.model import Filter
 from sayonce.store.entries import Entries
 
 PAGE = 500
-_SELECTIONS = 16
+_SELECTIONS = 24
 _COPIED = ("memory_id", "length", "labels", "asks", "time", "importance")
 _COLUMNS = (*_COPIED, "alive", "session", "before", "after", "seq")
 

@@ -40,7 +40,7 @@ class Mirror:
         self.words = Words(store.keywords, self.catalog)
         self._model: Calibrated | None = None
         self._table: VectorTable | None = None
-        self._hnsw: Hnsw | None = None
+        self.hnsw: Hnsw | None = None
         self._loading = threading.Lock()
         self._saving = threading.Lock()
         self._dropped = False
@@ -80,7 +80,7 @@ class Mirror:
                     table.add(page)
                     pause()
                 with self._lock:
-                    self._model, self._table, self._hnsw = model, table, None
+                    self._model, self._table, self.hnsw = model, table, None
                     self.catalog.forget_centres()
 
     def add_vectors(self, model: Calibrated, rows: Sequence[tuple[int, bytes]]) -> None:
@@ -102,7 +102,7 @@ class Mirror:
         return scope.centre[1]
 
     def nearest(self, table: VectorTable, query: Vectors, allowed: Mask, count: int) -> Keys:
-        hnsw, wanted = self._hnsw, int(np.count_nonzero(allowed))
+        hnsw, wanted = self.hnsw, int(np.count_nonzero(allowed))
         if hnsw and wanted >= HNSW_FROM and table.size - hnsw.covered < _HNSW_LAG * table.size:
             rows = hnsw.rows_near(query, 2 * count * len(allowed) // wanted)
             if len(found := table.nearest_among(rows, query, allowed, count)) == count:
@@ -111,7 +111,7 @@ class Mirror:
 
     def extend_hnsw(self) -> bool:
         """Build a little of the graph, if the store is large enough for one. False when there is no more."""
-        table, hnsw = self._table, self._hnsw
+        table, hnsw = self._table, self.hnsw
         if table is None or np.count_nonzero(self.catalog.alive) < HNSW_FROM:
             return False
         if hnsw is None:
@@ -119,7 +119,7 @@ class Mirror:
 
             hnsw = Hnsw(table, self._cache)
             with self._lock:
-                self._hnsw = hnsw if table is self._table else None
+                self.hnsw = hnsw if table is self._table else None
         if hnsw.extend():
             return True
         with self._saving:

@@ -15,6 +15,7 @@ from sayonce.embed.base import Vectors
 from sayonce.embed.calibrated import Calibrated
 from sayonce.memory.core import Core
 from sayonce.memory.graph.names import folded
+from sayonce.memory.mirror.catalog import Selection
 from sayonce.memory.mirror.whole import Mirror
 from sayonce.memory.recall.periods import Period
 from sayonce.memory.recall.ranking import Candidates, Hit, Hop
@@ -91,6 +92,12 @@ class LocalSource:
                 held[entries.take(entries.searchsorted(keys), mode="clip") == keys, column] = term.rarity
         return held
 
+    def select(self, where: Filter) -> Selection:
+        return self._catalog.select(where)
+
+    def lengths(self, keys: Keys) -> Scores:
+        return self._catalog.length[keys]
+
     def closeness(self, keys: Keys) -> tuple[Scores, Scores]:
         """On the calibrated scale, and as a cosine seen from the project's centre. NaN for no vector."""
         if self._table is None or self._vector is None or self._centre is None or self._model is None:
@@ -165,11 +172,7 @@ class LocalSource:
         by_chance = 0.22 + 0.03 * math.log10(1 + self.scope.count)
         if not self._model.understands:
             return 0.15 + by_chance
-        return (
-            by_chance
-            if any(term.frequency for term in self.terms)
-            else max(by_chance, 0.1 + self._model.noise(self._vector))
-        )
+        return max(by_chance, 0.1 + self._model.noise(self._vector))
 
 
 def memories_of(core: Core, hits: Mapping[int, Hit]) -> list[Memory]:

@@ -2,31 +2,35 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Set
-from dataclasses import dataclass
 
 import numpy as np
 
 from sayonce.embed.arrays import Keys, Scores, best
 from sayonce.memory.core import Core
+from sayonce.memory.mirror.catalog import Selection
 from sayonce.memory.recall.local import LocalSource, memories_of, source_for
 from sayonce.memory.recall.ranking import Hit
-from sayonce.model import Filter, Kind, Memory, text_digest
+from sayonce.model import STANDING, Filter, Kind, Memory, text_digest
 
 _KINDS = tuple(kind for kind in Kind if kind is not Kind.PROMPT)  # An old request tells the agent nothing.
 _READ = 400  # Characters that the model reads: the hook waits for it.
 _DEPTH = 30
 _WAIT_FOR_CHANGES = 2_000  # With the mirror further behind than this, the prompt goes without.
 
+_BAR = 0.54  # For closeness plus credit for shared words, among a few memories.
+_BAR_RISE = 0.075  # For each tenfold of them: in a crowd, something always looks related.
+_FEW = 20
+_WORD_CREDIT = 0.2
+_WORDS_ALONE = 0.75  # The bar for shared words where there is no model.
+_WORDS_RISE = 0.4
+_SPECIFIC = (0.6, 1.45)  # What history must share with a prompt: for each tenfold of it, and at most.
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
-    keys: Keys
-    closeness: Scores  # NaN without a model of meaning.
-    centred: Scores
-    shared: Scores  # How many of the prompt's words the memory has.
-    rarity: Scores  # The sum of their rarities.
-    coverage: Scores  # Their share of the rarity of all the prompt's words.
+
+def filters(scope: tuple[str | None, ...]) -> list[Filter]:
+    """Those that a prompt will ask for."""
+    return [Filter(projects=scope, kinds=kinds) for kinds in ((), _KINDS, STANDING)]
 
 
 def bearing_on(
@@ -38,9 +42,18 @@ def bearing_on(
     usable = model and model.in_process and model.understands and mirror.table(model)
     where = Filter(projects=scope, kinds=_KINDS)
     with source_for(core, prompt, where, model=model if usable else None, read=_READ) as source:
-        found = evidence(source)
-        margins = _margins(found)
-        hits = [Hit(int(found.keys[place]), float(margins[place]), ()) for place in best(margins, _DEPTH)]
+        standing = source.select(Filter(projects=scope, kinds=STANDING))
+        keys = np.unique(
+            np.concatenate(
+                [
+                    find(among, _DEPTH)
+                    for find in (source.by_keyword, source.by_vector)
+                    for among in (source.allowed, standing.mask)
+                ]
+            )
+        )
+        margins = _margins(source, keys, standing)
+        hits = [Hit(int(keys[place]), float(margins[place]), ()) for place in best(margins, _DEPTH)]
         by_id = {key: hit for key, hit in source.memory_ids(hits).items() if key not in exclude}
     distinct: dict[str, Memory] = {}
     for memory in memories_of(core, by_id):
@@ -49,16 +62,22 @@ def bearing_on(
     return list(distinct.values())[:limit]
 
 
-def evidence(source: LocalSource) -> Evidence:
-    keys = np.union1d(source.by_keyword(source.allowed, _DEPTH), source.by_vector(source.allowed, _DEPTH))
-    words = source.words_in(keys)
-    shared, rarity = np.count_nonzero(words, axis=1).astype(np.float32), words.sum(axis=1)
-    coverage = rarity / max(1e-9, sum(term.rarity for term in source.terms))
-    return Evidence(keys, *source.closeness(keys), shared, rarity, coverage)
-
-
-def _margins(found: Evidence) -> Scores:
-    by_words = (found.coverage - 0.4) * (found.shared >= 2)
-    return np.asarray(
-        np.where(np.isnan(found.closeness), by_words, found.closeness + 0.5 * found.coverage - 0.6)
+def _margins(source: LocalSource, keys: Keys, standing: Selection) -> Scores:
+    """By how much each clears its bar. Shared words count in units of one word that is unique in the project."""
+    words, total = source.words_in(keys), source.scope.count
+    shared = words.sum(axis=1) / math.log(2 + total)
+    coverage = words.sum(axis=1) / max(1e-9, sum(term.rarity for term in source.terms))
+    by_words = shared * np.sqrt(coverage)
+    # Rules compete with rules, so that a long history does not silence them.
+    is_standing = standing.mask[keys]
+    crowd = np.log10(np.maximum(1, np.where(is_standing, standing.count, total) / _FEW))
+    closeness = source.closeness(keys)[0]
+    terse = 0.1 * (max(0, 3 - len(source.terms)) + np.maximum(0, 4 - source.lengths(keys)))
+    margins = np.where(
+        np.isnan(closeness),
+        (by_words - _WORDS_ALONE - _WORDS_RISE * crowd) * (np.count_nonzero(words, axis=1) >= 2),
+        closeness + _WORD_CREDIT * by_words - _BAR - _BAR_RISE * crowd,
     )
+    # "Remove the unused imports" has been done many times before, and none of them helps.
+    specific = is_standing | (shared >= np.minimum(_SPECIFIC[0] * crowd, _SPECIFIC[1]))
+    return np.asarray((margins - terse) * specific, np.float32)

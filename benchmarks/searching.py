@@ -1,0 +1,23 @@
+"""What the search benchmarks share: a store in a scratch folder, filled through the real import."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from sayonce import importers
+from sayonce.memory.core import Core
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in the daemon.
+
+
+@contextmanager
+def scratch_core(corpus: Path | None = None) -> Iterator[Core]:
+    with tempfile.TemporaryDirectory() as folder, closing(Core(Path(folder))) as core:
+        if corpus:
+            for _ in importers.import_path(core, corpus, lambda: core.projects.ensure("benchmark")):
+                pass
+        yield core
