@@ -1,4 +1,4 @@
-"""At a prompt, how often does recall bring the right memory, and how often does it stay silent when it should?
+"""At a prompt, how often does recall bring the right memory, and does it stay silent when it should?
 
     python benchmarks/prompt_recall.py [--mistakes] [--no-model] [--history FOLDER --unrelated PROMPTS.jsonl]
 
@@ -66,8 +66,9 @@ def report(core: Core, case: Case, mistakes: bool) -> float:
     missed = [prompt for prompt, refs in case.related if not any(m.ref in refs for m in recalled(prompt))]
     noisy = [(prompt, found[0].title) for prompt in case.unrelated if (found := recalled(prompt))]
     silent = 1 - len(noisy) / len(case.unrelated)
+    served = 1 - len(missed) / len(case.related)
     print(
-        f"{case.project}: serves {1 - len(missed) / len(case.related):.0%} of {len(case.related)} related prompts, "
+        f"{case.project}: serves {served:.0%} of {len(case.related)} related prompts, "
         f"silent on {silent:.1%} of {len(case.unrelated)} unrelated"
     )
     for line in [

@@ -88,9 +88,8 @@ def grow(core: Core, originals: int, size: int) -> None:
                     dict.fromkeys([key, *db.values("SELECT name FROM pragma_table_info(?)", [table])])
                 )
                 values = ", ".join(shifted.get(column, column) for column in columns)
-                db.run(
-                    f"INSERT INTO {table} ({', '.join(columns)}) SELECT {values} FROM {table} WHERE {key} <= {originals}"
-                )
+                copied = f"SELECT {values} FROM {table} WHERE {key} <= {originals}"
+                db.run(f"INSERT INTO {table} ({', '.join(columns)}) {copied}")
             copies = [(entry + shift, part.tobytes()) for (entry, _), part in zip(stored, moved, strict=True)]
             core.store.vectors.put(model.name, model.width, copies)
         core.index.mirror.add_vectors(model, copies)
@@ -132,9 +131,7 @@ def compare_hnsw(core: Core, hnsw: Hnsw, where: Filter, queries: Sequence[str]) 
     share = np.mean(
         [len(np.intersect1d(*(way(query)[:20] for way in ways.values()))) / 20 for query in queries]
     )
-    print(
-        f"  vectors: scan {times['scan'][0]:.1f} ms, HNSW {times['hnsw'][0]:.1f} ms with {share:.3f} of the top 20"
-    )
+    print(f"  scan {times['scan'][0]:.1f} ms, HNSW {times['hnsw'][0]:.1f} ms with {share:.3f} of the top 20")
     return float(share)
 
 
@@ -162,8 +159,8 @@ def main() -> None:
             ratio = ours / (times["plain"] if first is None else first)
             against = "the plain way" if first is None else "the first size"
             print(
-                f"{core.store.entries.count():,} memories: median {ours[0]:.1f} ms, 95th percentile {ours[1]:.1f} ms; "
-                f"{ratio[0]:.2f} and {ratio[1]:.2f} times {against}"
+                f"{core.store.entries.count():,} memories: median {ours[0]:.1f} ms, "
+                f"95th percentile {ours[1]:.1f} ms; {ratio[0]:.2f} and {ratio[1]:.2f} times {against}"
             )
             checks[f"{size:,} against {against}"] = max(ratio) <= (0.5 if first is None else 3)
             first = ours if first is None else first

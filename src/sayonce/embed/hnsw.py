@@ -12,11 +12,17 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-from usearch.index import Index
 
 from sayonce.embed.arrays import Keys
 from sayonce.embed.base import Vectors, quantised
+from sayonce.embed.onnx import import_runtime
 from sayonce.embed.table import VectorTable
+
+# On Linux, importing onnxruntime 1.32 after usearch 2.26 crashes the process. The other order is safe.
+with contextlib.suppress(ImportError):
+    import_runtime()
+
+from usearch.index import Index
 
 _LINKS = 16
 _BUILD_BREADTH = 96

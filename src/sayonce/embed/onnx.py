@@ -40,11 +40,8 @@ class OnnxEmbedder:
     """The mean of a model's token states. `model` is a name on the Hugging Face hub, or a folder."""
 
     def __init__(self, model: str = DEFAULT_MODEL, *, download: bool = True) -> None:
-        # Both libraries read these when they are imported; their own switches come too late.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
         try:
-            import onnxruntime
+            onnxruntime = import_runtime()
             import tokenizers
         except ImportError as error:
             raise UnavailableError(
@@ -109,6 +106,15 @@ class OnnxEmbedder:
         known = {"input_ids": ids, "attention_mask": mask}
         feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
         return self._session.run(outputs, feed), mask
+
+
+def import_runtime() -> Any:
+    # The runtime and the hub's client read these when they are imported; their own switches come too late.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    return onnxruntime
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

@@ -63,7 +63,7 @@ def bearing_on(
 
 
 def _margins(source: LocalSource, keys: Keys, standing: Selection) -> Scores:
-    """By how much each clears its bar. Shared words count in units of one word that is unique in the project."""
+    """By how much each clears its bar. The unit of shared words is one that is unique in the project."""
     words, total = source.words_in(keys), source.scope.count
     shared = words.sum(axis=1) / math.log(2 + total)
     coverage = words.sum(axis=1) / max(1e-9, sum(term.rarity for term in source.terms))

@@ -1,0 +1,170 @@
+"""Vectors are derived data: they may be late, lost or of another model, and search goes on."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import numpy as np
+import pytest
+from harness import SAYONCE, eventually
+from search.finding import Shelf
+
+from sayonce.embed.base import quantised, unit
+from sayonce.embed.hnsw import Hnsw
+from sayonce.embed.table import VectorTable
+from sayonce.memory import forget
+from sayonce.memory.mirror import whole
+
+
+def stored_models(home):
+    with closing(sqlite3.connect(home.store / "memory.db")) as db:
+        return dict(db.execute("SELECT model, count(*) FROM vectors GROUP BY model"))
+
+
+def failed_checks(home):
+    return [check["name"] for check in home.json("doctor", check=False)["checks"] if not check["ok"]]
+
+
+def test_changing_the_model_embeds_again_and_an_outage_loses_nothing(home, server):
+    def use(provider, model):
+        home.configure(
+            embedder={"provider": provider, "url": server.url, "model": model, "api_key": "open-sesame"}
+        )
+        return home.settle()
+
+    def found(query):
+        return [hit["text"] for hit in home.api("GET", "/search", q=query)["results"]]
+
+    home.run("save", "Red car")
+    for provider, model in (("openai", "a-256"), ("openai", "b-256"), ("ollama", "c-128")):
+        assert use(provider, model)["embedder"] == f"{provider}:{model}"
+        assert found("automobile") == ["Red car"]
+        assert stored_models(home) == {f"{provider}:{model}": 1}
+    assert server.keys == {"Bearer open-sesame"}
+
+    server.down = True
+    home.run("save", "Blue bicycle")
+    assert "by keyword only" in " ".join(home.settle()["troubles"])
+    assert found("bicycle") == ["Blue bicycle"]
+    server.down = False
+    eventually(lambda: not home.settle()["troubles"])
+    assert stored_models(home) == {"ollama:c-128": 2}
+
+
+def test_vectors_of_two_models_are_never_compared(shelf, server):
+    def use(model):
+        settings = f'[embedder]\nprovider = "ollama"\nurl = "{server.url}"\nmodel = "{model}"\n'
+        (shelf.core.home / "config.toml").write_text(settings)
+        shelf.core.index.embedding.open()
+
+    server.vector = lambda model, text, real=server.vector: real("same-256", text)
+    shelf.add("Red car")
+    use("a-256")
+    shelf.core.index.catch_up()
+    assert shelf.texts("automobile") == ["Red car"]
+    use("another-256")
+    assert (shelf.texts("automobile"), shelf.texts("car")) == ([], ["Red car"])
+
+
+def test_without_the_model_auto_takes_ollama_on_loopback_else_simhash(shelf, server, monkeypatch):
+    core = shelf.core
+    shelf.add("Authentication goes through the gateway")
+
+    def opened(missing_folder):
+        (core.home / "config.toml").write_text(f'[embedder]\nmodel = "{core.home / missing_folder}"\n')
+        core.index.catch_up()
+        return core.index.embedder_name
+
+    assert opened("gone") == "simhash"
+    assert "Until then, search works with simhash" in core.troubles["embedder"]
+    assert "vector" in shelf.search("authentication gateway")[0].found_by
+    monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
+    assert opened("also-gone") == "ollama:embed-256"
+    assert core.store.vectors.count("simhash", 256) == 1  # A stand-in deletes no other model's work.
+    monkeypatch.setattr("sayonce.embed.remote.is_loopback", lambda url: False)
+    assert opened("gone-as-well") == "simhash"
+
+
+def test_a_killed_import_and_lost_vectors_are_reported_and_mended(home):
+    rows = home.path / "rows.jsonl"
+    rows.write_text(
+        "".join(json.dumps({"text": f"Parcel {n} left", "ref": str(n)}) + "\n" for n in range(5_000))
+    )
+    home.settle()
+    with subprocess.Popen(
+        [SAYONCE, "import", rows], cwd=home.path, env=home.env, stderr=subprocess.DEVNULL
+    ) as run:
+        eventually(lambda: stored_models(home))
+        home.kill()
+        run.kill()
+    count = home.settle()["memories"]
+    assert stored_models(home) == {"simhash": count}
+
+    with closing(sqlite3.connect(home.store / "memory.db", timeout=10)) as db, db:
+        db.execute("DELETE FROM vectors WHERE entry % 3 = 0")
+        db.execute("UPDATE vectors SET data = x'00' WHERE entry % 3 = 1")
+    assert home.results("search", "parcel 7")[0]["text"] == "Parcel 7 left"
+    assert "vectors" in failed_checks(home)
+    home.run("doctor", "--repair", check=False)
+    home.settle()
+    assert stored_models(home) == {"simhash": count} and "vectors" not in failed_checks(home)
+
+
+def test_starting_the_core_loads_nothing_heavy():
+    script = "import sys, sayonce.memory.deliver.responder\n"
+    script += "print({'numpy', 'onnxruntime', 'usearch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.fixture
+def table():
+    chance = np.random.default_rng(1)
+    rows = quantised(chance.standard_normal((1_500, 8)) @ chance.standard_normal((8, 64)))
+    table = VectorTable(64)
+    table.add([(key, rows[3 * key : 3 * key + 3].tobytes()) for key in range(500)])
+    return table
+
+
+@pytest.mark.parametrize("step", [1, 2, 10])
+def test_the_scan_and_hnsw_agree_with_plain_arithmetic(table, tmp_path, step):
+    allowed, rows = np.arange(500) % step == 0, unit(table.rows.astype(np.float32))
+    hnsw = Hnsw(table, tmp_path)
+    for _ in range(40):  # The rest stays outside the graph, as new rows do.
+        hnsw.extend()
+    for query in rows[::100]:
+        expected = np.argsort(-np.where(allowed, (rows @ query).reshape(-1, 3).max(axis=1), -1))[:10]
+        near = hnsw.rows_near(query, 60 * step)
+        for found in (table.nearest(query, allowed, 10), table.nearest_among(near, query, allowed, 10)):
+            assert found.tolist() == expected.tolist()
+
+
+def test_the_hnsw_file_is_only_a_cache(table, tmp_path):
+    built = Hnsw(table, tmp_path)
+    while built.extend():
+        pass
+    built.save()
+    assert Hnsw(table, tmp_path).covered == table.size
+    other = VectorTable(64)
+    other.add([(key, (-table.rows[3 * key : 3 * key + 3]).tobytes()) for key in range(500)])
+    assert Hnsw(other, tmp_path).covered == 0
+    [file] = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-2_000] + b"\xff" * 2_000)
+    assert Hnsw(table, tmp_path).covered == 0
+
+
+def test_forgetting_leaves_no_word_entity_or_vector_behind(core, monkeypatch):
+    monkeypatch.setattr(whole, "HNSW_FROM", 50)
+    shelf = Shelf(core)
+    shelf.fill(f"Parcel {number} left the depot" for number in range(250))
+    secret = shelf.add("Replaced ZanzibarLedger with QuokkaLedger")
+    shelf.embed("simhash")
+    assert shelf.search("zanzibar ledger", 1)[0].id == secret.id
+    assert list(core.home.rglob("*.usearch"))
+
+    forget.forget(core, [secret])
+    assert shelf.texts("zanzibar ledger") == [] and core.store.vectors.count("simhash", 256) == 250
+    assert not list(core.home.rglob("*.usearch"))
+    on_disk = b"".join(path.read_bytes().lower() for path in core.home.rglob("*") if path.is_file())
+    assert b"anzibar" not in on_disk and b"uokka" not in on_disk
