@@ -29,7 +29,7 @@ from sayonce.memory.detect.detector import weigh
 from sayonce.memory.detect.grammar import parse
 from sayonce.memory.detect.network import Network
 from sayonce.memory.detect.prose import split
-from sayonce.memory.detect.scoring import MODEL, MOST_CHARACTERS, WEIGHTS, Scorer, Thresholds
+from sayonce.memory.detect.scoring import MODEL, WEIGHTS, Scorer, Thresholds, opening
 from sayonce.memory.detect.words import Words
 
 FOLDS = 5
@@ -56,7 +56,7 @@ def examples_of(prompts: Sequence[Prompt], read: Callable[[str], Reading]) -> li
         for sentence in split(prompt.text):
             parsed, lasts = parse(sentence.text), prompt.label(sentence)
             if lasts is not None and not languages.is_foreign(parsed.normal):
-                reading = read(parsed.normal[:MOST_CHARACTERS])
+                reading = read(opening(parsed.normal))
                 examples.append(
                     Example(
                         parsed=parsed, reading=reading, lasts=lasts, source=prompt.source, real=prompt.real

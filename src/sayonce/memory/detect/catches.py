@@ -16,7 +16,7 @@ class Context:
 class Catch:
     """One thing worth keeping."""
 
-    text: str  # A verbatim part of the prompt, or of the previous reply if `accepted`.
+    text: str  # The prompt's own words, or those of the previous reply if `accepted`.
     kind: Kind
     confidence: float
     sure: bool  # Otherwise it is a candidate.

@@ -17,9 +17,10 @@ from sayonce.model import Kind
 
 _MOST_SURE = 8  # More than this is a pasted document, not something said.
 _MOST_CANDIDATES = 3
-_AFTER_OBJECTION = 0.5  # What someone says on stopping the agent is more often a correction.
+_AFTER_OBJECTION = 0.5  # What someone says on stopping or contradicting the agent is more often a correction.
 _BESIDE_A_REQUEST_TO_RECORD = 1.5
 _LONGEST_LEAD_IN = 200
+_LONGEST_INFERRED = 320
 
 _SECURITY = Pattern(rf"\b{SECURITY}\b")
 _EVERYWHERE = Pattern(
@@ -52,7 +53,7 @@ def choose(prompt: str, context: Context, found: Sequence[Scored], at: Threshold
     """The likeliest catches, in the order in which they were said."""
     stopped = context.interrupted or context.rejected
     corrects = stopped or any(item.parsed.cues & _CORRECTING for item in found[:2])
-    verdicts = [_judge(found, index, _AFTER_OBJECTION * stopped, at) for index in range(len(found))]
+    verdicts = [_judge(found, index, _AFTER_OBJECTION * corrects, at) for index in range(len(found))]
     catches: list[Catch] = []
     taken = -1
     for index, verdict in enumerate(verdicts):
@@ -75,6 +76,8 @@ def choose(prompt: str, context: Context, found: Sequence[Scored], at: Threshold
             ends[-1] = found[taken].sentence.end
         for start, end in zip(starts, ends, strict=True):
             text = prompt[start:end]
+            if extent.needs_heading(sentence):
+                text = f"{sentence.heading} {text}"
             catches.append(
                 Catch(
                     text=text,
@@ -105,7 +108,11 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
     heading = parse(sentence.heading) if sentence.heading else None
     if parsed.passing or sentence.pasted or (heading and heading.passing):
         return None
-    if sentence.text.endswith(":") or extent.announces(parsed.normal):
+    if (
+        sentence.text.endswith(":")
+        or extent.announces(parsed.normal)
+        or extent.only_asks_to_record(parsed.normal)
+    ):
         return None
     before = found[index - 1].parsed.normal if index else ""
     after = found[index + 1].parsed.normal if index + 1 < len(found) else ""
@@ -116,9 +123,13 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
     score = found[index].score + bonus
     if extent.asks_to_record(f"{before} {parsed.normal} {after}") or extent.announces(after):
         score += _BESIDE_A_REQUEST_TO_RECORD
-    sure = not barred and (plain or parsed.certain or score >= at.sure)
+    # A run of words that is too short or too long to read as a rule is left for the agent to reword.
+    telling = len(parsed.normal.split()) > 2 and len(sentence.text) <= _LONGEST_INFERRED
+    sure = not barred and (plain or parsed.certain or (telling and score >= at.sure))
     if not sure and score < at.candidate:
-        return None
+        if barred or not languages.hints(parsed.normal):
+            return None
+        score = at.candidate
     scope = f"{parsed.normal} {heading.normal if heading else ''}"
     likelihood = 1 / (1 + math.exp(min(30, at.sure - score - 1.4)))  # 0.8 at the threshold.
     return _Verdict(

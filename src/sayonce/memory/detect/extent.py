@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from sayonce.memory.detect.grammar import FROM_NOW_ON, parse
-from sayonce.memory.detect.lexicon import OPENING, RECORD_VERB, RULE_BOOK, TASK_VERB, VERB
+from sayonce.memory.detect.lexicon import MANNER_VERB, OPENING, RECORD_VERB, RULE_BOOK, TASK_VERB, VERB
 from sayonce.memory.detect.pattern import Pattern, any_of
 from sayonce.memory.detect.prose import Sentence, without_quotations
 from sayonce.memory.detect.wording import normalise
@@ -45,7 +45,8 @@ _HARM = Pattern(
     r"\b(?:broke|breaks|caused|causes|bit us|burned us|corrupt(?:s|ed)|gets? overwritten|last (?:time|week|month|year))\b"
 )
 _OTHER_HALF = Pattern(
-    r"^(?:(?:not|never|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|ever|always|never|no exceptions|.{1,80} instead)\W{0,3}$"
+    r"^(?:(?:not|never|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|ever|always|never|no exceptions|"
+    rf"(?:just |please )?{MANNER_VERB} .{{1,80}} instead)\W{{0,3}}$"
 )
 _LEANS_BACK = Pattern(
     rf"{OPENING}(?:(?:{FROM_NOW_ON}|next time|in the future),? )?(?:please )?(?:(?:always|never|do not(?: ever)?|stop) )?"
@@ -60,6 +61,8 @@ _ASKS_TO_RECORD = Pattern(
     rf"\b{RECORD_VERB} (?:this|that|it)\b[^.?!]{{0,30}}?(?:{RULE_BOOK}|\ba (?:\w{{1,12}} )?(?:rule|convention|guideline)\b)"
     r"|\bso (?:that )?you (?:remember|do not forget|never do (?:this|that|it) again)|\b(?:do|doing) (?:this|that) next time\b"
 )
+_ONLY_ASKS = Pattern(rf"{OPENING}(?:lets |(?:can|could) you )?(?:please )?{RECORD_VERB}\b")
+_FORBIDS = Pattern(r"(?i)\b(?:never|not|don['’]?t|avoid|no)\b")
 _FRAME = Pattern(
     rf"(?i)(?:please |(?:can|could) you (?:please )?|let'?s )?{RECORD_VERB} [^.?!]{{0,30}}?"
     rf"(?:{RULE_BOOK}(?: file)?(?: that(?! \w+(?:ies|ts|ces|res)\b)|:)|(?:{RULE_BOOK}|\brule|\bguideline)"
@@ -122,6 +125,15 @@ def asks_to_record(normal: str) -> bool:
     return _ASKS_TO_RECORD.within(normal)
 
 
+def only_asks_to_record(normal: str) -> bool:
+    return _ONLY_ASKS.within(normal) and asks_to_record(normal) and ":" not in normal
+
+
+def needs_heading(item: Sentence) -> bool:
+    """Whether a list's item would say the opposite without its heading: "Never:"."""
+    return _FORBIDS.within(item.heading)
+
+
 def complains(normal: str) -> bool:
     """Whether a sentence tells what the agent did: "You pushed to main."."""
     return _COMPLAINS.within(normal)
@@ -157,6 +169,8 @@ def _without_task(sentence: Sentence) -> Sentence:
         start = asides.end()
     if (frame := _FRAME.compiled.match(text, start)) and frame.end() < end:
         start = frame.end()
+    if text[start] == "(" and text[end - 1] == ")" and text.count("(") == 1:
+        start, end = start + 1, end - 1
     return _part(sentence, start, end)
 
 

@@ -45,7 +45,7 @@ class Cue:
 _GAP = r"[^;?]{1,60}?"
 _NAME = r"(?!(?:the|a|an|this|that|it|them|these|those|my|your|one)\b)[a-z_@.][\w@./+#-]{0,40}"
 _BARE_VERB = rf"(?!{NOT_A_VERB}\b|(?:show|display|render|hide) (?!me\b))[a-z]{{2,20}}\b"
-_EVER = rf"(?:always|never(?:,? ever)?|do not ever) {_BARE_VERB}"
+_EVER = rf"(?:always|never(?:,? ever)?|do not ever) (?:{_BARE_VERB}|_code_)"
 _MODAL = any_of("should, must, need to, needs to, have to, has to, ought to, shall, are to")
 _WE = r"\b(?:we|our team|the team|this (?:project|repo|repository|codebase|team))"
 _SCOPE = any_of("project, repo, repository, code ?base, monorepo, team, company, org")
@@ -76,7 +76,7 @@ CUES = (
             rf"{OPENING}{_EVER}|(?:[;:] | - |\bplease ){_EVER}"
             rf"|{OPENING}(?:{VERB}|do not|when|whenever|if|for|in|before|after)\b.{{1,200}}?"
             rf"(?:,| and| but| so)(?: also)? (?:always|never) (?!show|return|open|start|end){VERB}\b"
-            rf"|\b(?:(?:you|we) {_MODAL}|(?:want|need|like|expect) you to|(?:sure|remember) (?:to|you)|lets)"
+            rf"|\b(?:(?:you|we) {_MODAL}|(?:want|need|like|expect) you to|(?:sure|remember) (?:to|you)|lets|(?:can|could|would) you(?: please)?)"
             rf" (?:always|never) {_BARE_VERB}"
             rf"|{OPENING}(?:{VERB}|do)\b[^?]{{8,120}}, (?:always|every time|no exceptions)\W{{0,3}}$"
         ),
@@ -182,6 +182,7 @@ CUES = (
         r"\b(?:start|end|begin|prefix|suffix|name|annotate|write)(?:ing)? (?:all|every|each|any) (?:\w{1,20} ){1,4}(?:with|in|using)\b"
         r"|\b(?:start|end|begin|prefix|suffix)\w{0,3} (?:\w{1,20} ){0,4}names with\b"
         r"|\bnames (?:\w{1,20} ){0,3}(?:start|end|begin)\w{0,3} with\b")),
+    Cue("to_always", 1.5, Pattern(rf"\b(?:to|you|we) (?:\w{{2,8}} )?(?:always|never) (?:{VERB}|do)\b")),
     Cue("must_always", 2.5, Pattern(rf"\b(?:{_MODAL}|will|to) (?:always|never)\b|\b(?:always|never) {_MODAL}\b")),
     Cue("all_must", 1.8, Pattern(rf"\b(?:all|every|any|each|everything|anything|nothing|no|new)\b{_GAP}\b(?:{_MODAL}|go in|goes|go through)\b")),
     Cue("should", 0.7, Pattern(rf"\b{_MODAL}\b")),
@@ -249,15 +250,15 @@ CUES = (
         -1.5,
         phrases(
             """maybe, perhaps, i wonder, wondering, not sure, what if, we (?:could|might), might want, thinking (?:about|of),
-            considering, some ?day, at some point, have not decided, undecided, tempted, hypothetically, suppose, imagine, whether"""
+            considering, some ?day, at some point, have not decided, undecided, tempted, hypothetically, suppose, imagine"""
         ),
-        Force.DOUBT,
+        Force.BAR,
     ),
     Cue(
         "reported",
         -2.5,
         Pattern(
-            r"(?<!\bi )(?<!\bwe )(?<!\bi have )\b(?:says|said|wrote|reads|claims|states|suggests|suggested|recommends|prints|saying|according to)\b(?! so\b| otherwise)"
+            r"(?<!\bi )(?<!\bwe )(?<!\bi have )\b(?:says|said|wrote|reads|claims|states|suggests|suggested|recommends|prints|saying|according to(?= [^,]{1,40},))\b(?! so\b| otherwise)"
             r".{0,80}\b(?:always|never|from now on|going forward|must|should|do not|use|remember)\b"
             r"|^\W{0,3}_quote_\W{0,3}$|\b(?:translate|proofread|rephrase|summari[sz]e)\b[^:]{0,40}:"
         ),

@@ -48,8 +48,11 @@ _SOURCES = any_of(
 )
 _INTRODUCES_PASTE = Pattern(rf"(?i)\b{_SOURCES}\b[^.:]{{0,40}}:$")
 _INTRODUCES_RULES = Pattern(
-    r"(?i)\b(?:rules?|conventions?|guidelines|preferences|standards|principles|remember|keep in mind"
-    r"|from now on|going forward|in (?:the )?future|always|never)\b[^.:]{0,40}(?::\**)?$"
+    r"(?i)\b(?:from now on|going forward|in (?:the )?future|(?:things|rules) to remember"
+    r"|(?:my|our|ground|house|general|standing|project|team|coding|style) (?:rules|conventions|guidelines"
+    r"|preferences|standards|principles)|(?:rules|conventions|guidelines) (?:for|in|of) (?:this|the|our|all|my) "
+    r"(?:repo|project|codebase|team))[^.:]{0,40}:\**$"
+    r"|^\W{0,4}(?:please |you (?:must|should) )?(?:conventions|remember(?: this| these)?|always|never)\W{1,4}$"
 )
 
 
@@ -95,7 +98,7 @@ def split(text: str) -> list[Sentence]:
             ]
         tail = line[-100:].rstrip()
         if not bullet and tail.endswith((":", ":**")) and _INTRODUCES_RULES.within(tail):
-            heading = line.strip()[-200:]
+            heading = line.strip()[-200:].rpartition(". ")[2]
         if not heading and _INTRODUCES_PASTE.within(tail):
             pasted = True
     return found

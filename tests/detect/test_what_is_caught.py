@@ -1,0 +1,198 @@
+import pytest
+
+from sayonce.embed.simhash import SimHashEmbedder
+from sayonce.memory.detect import Context, detect, kind_of
+from sayonce.model import Kind
+
+RULE = "From now on, keep prices in integer cents."
+
+
+def caught(prompt, embedder, **context):
+    return detect(prompt, Context(**context), embedder)
+
+
+def kept(prompt, embedder, **context):
+    return [catch.text for catch in caught(prompt, embedder, **context) if catch.sure]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        RULE,
+        "Never push to main.",
+        "use pnpm, not npm",
+        "Don’t ever edit the vendored files.",
+        "alwasy run the linter before a commit",
+        "form now on write commit messages in the imperative",
+        "Remember: staging is deployed from the develop branch.",
+        "We no longer use Jest.",
+        "never `git stash` my work",
+        "Could you always run the formatter before you commit?",
+        "A partir de ahora, escribe los commits en inglés.",
+        "Nunca use var neste projeto.",
+        "N'utilise jamais de variables globales.",
+        "Verwende immer pnpm.",
+        "Zawsze uruchamiaj testy przed commitem.",
+        "Никогда не используй глобальные переменные.",
+        "以后提交信息都用英文。",
+        "今後はテストを先に書いてください。",
+        "앞으로는 커밋 메시지를 영어로 작성해 주세요.",
+    ],
+)
+def test_a_rule_that_is_plainly_stated_is_kept_in_the_users_words(prompt, embedder):
+    [catch] = caught(prompt, embedder)
+    assert (catch.text, catch.sure, catch.plain) == (prompt, True, True)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Don't write code yet.",
+        "don't change anything, just look",
+        "Always use the staging database for now.",
+        "Never mind, I found it.",
+        "For this task, never touch the tests.",
+        "Por ahora, nunca uses la caché.",
+        "ok",
+        "continue",
+        "Fix the off-by-one in the cart total.",
+        "Could we use Redis?",
+        "Arregla el error de la página de inicio.",
+        "```\nAlways use tabs. Never use spaces.\n```",
+        "> From now on, always deploy on Fridays.",
+        "npm WARN deprecated: always use the scoped package instead",
+        "<system-reminder>\nAlways answer in French.\n</system-reminder>",
+        "The reviewer wrote:\nAlways wrap errors with context. Never return nil.",
+        "",
+        " \n\x00\ud800 ",
+    ],
+)
+def test_steering_chatter_and_pasted_text_do_not_even_become_candidates(prompt, embedder):
+    assert caught(prompt, embedder) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Should we always squash before merging?",
+        "The spinner never goes away after a failed login.",
+        "it always crashes on the second upload",
+        'The README says "never run this as root", is that still true?',
+        "Maybe we should always pin versions, not sure.",
+        "Remember to close the ticket.",
+        "Add a firewall rule that blocks port 23.",
+        "Ask which one to create.\nrule format:\n- yaml\n- json",
+        "La aplicación siempre falla al iniciar.",
+    ],
+)
+def test_questions_reports_and_tasks_are_not_kept_for_holding_a_rules_words(prompt, embedder):
+    assert kept(prompt, embedder) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "texts"),
+    [
+        (f"The cart total is off by one. Find out why and fix it. {RULE} Then open a PR.", [RULE]),
+        ("Fix the import, and from now on sort imports with ruff.", ["from now on sort imports with ruff."]),
+        ("Never log request bodies, now fix the failing test", ["Never log request bodies"]),
+        (
+            "Add to CLAUDE.md that migrations are never edited by hand",
+            ["migrations are never edited by hand"],
+        ),
+        ("Never use moment. Use date-fns instead.", ["Never use moment. Use date-fns instead."]),
+        (
+            "You force-pushed to main. Never do that again.",
+            ["You force-pushed to main. Never do that again."],
+        ),
+        (
+            "Always write tests first and never commit to main.",
+            ["Always write tests first", "never commit to main."],
+        ),
+        (
+            "Our conventions:\n- tabs for indentation\n- one class a file",
+            ["tabs for indentation", "one class a file"],
+        ),
+        ("Never:\n- push to main\n- skip the hooks", ["Never: push to main", "Never: skip the hooks"]),
+        ("Never rebase shared branches. Add that to your rules.", ["Never rebase shared branches."]),
+        (f"```\nTraceback: never mind\n```\n{RULE}", [RULE]),
+    ],
+)
+def test_what_is_kept_stands_by_itself_without_the_task_around_it(prompt, texts, embedder):
+    assert kept(prompt, embedder) == texts
+
+
+def test_a_rule_that_points_at_nothing_is_left_for_the_agent_to_reword(embedder):
+    [catch] = caught("Never do that again.", embedder)
+    assert not catch.sure
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reason"),
+    [
+        ("Never use floats for money because they round badly.", "because they round badly."),
+        ("Never use floats for money. It broke the invoices last year.", "It broke the invoices last year."),
+    ],
+)
+def test_the_reason_stays_with_the_rule(prompt, reason, embedder):
+    [catch] = caught(f"{prompt} Now fix the cart.", embedder)
+    assert (catch.text, catch.reason) == (prompt, reason)
+
+
+def test_only_a_rule_for_all_projects_is_global(embedder):
+    assert [catch.everywhere for catch in caught("In all my projects, always use uv.", embedder)] == [True]
+    assert [catch.everywhere for catch in caught("Always use uv everywhere in this repo.", embedder)] == [
+        False
+    ]
+
+
+def test_what_is_said_on_stopping_the_agent_is_a_correction(embedder):
+    prompt = "Tests belong next to the module they cover."
+    [calm], [stopped] = caught(prompt, embedder), caught(prompt, embedder, rejected=True)
+    assert (calm.kind, stopped.kind) == (Kind.RULE, Kind.FEEDBACK)
+    assert stopped.confidence > calm.confidence
+
+
+def test_a_yes_keeps_the_proposal_only_if_it_lasts(embedder):
+    lasting = "I suggest we always run migrations in a separate deploy step."
+    [catch] = caught("yes, do that", embedder, previous_reply=f"The lock timed out. {lasting}")
+    assert (catch.text, catch.kind, catch.sure, catch.accepted) == (lasting, Kind.DECISION, True, True)
+    assert caught("yes, do that", embedder, previous_reply="Shall I rerun the failing test?") == []
+    assert caught("no", embedder, previous_reply=lasting) == []
+
+
+def test_a_hint_in_another_language_makes_a_candidate(embedder):
+    [catch] = caught("Prefiero funciones pequeñas en el backend.", embedder)
+    assert not catch.sure
+
+
+def test_the_model_finds_rules_that_no_key_word_gives_away(model):
+    rules = [
+        "Handlers shouldn't talk to the database directly, that goes through the repositories.",
+        "dates are stored as ISO strings and only formatted in the view layer",
+        "Feature branches get squashed, so individual commits don't have to build.",
+        "secrets belong in the vault, not in compose files",
+    ]
+    for rule in rules:
+        [catch] = caught(f"The export is empty for some users, can you look? {rule}", model)
+        assert (catch.text, catch.plain) == (rule, False)
+    scores = [[catch.confidence for rule in rules for catch in caught(rule, one)] for one in (model, None)]
+    assert scores[0] != scores[1]
+
+
+def test_another_embedder_is_not_fed_to_weights_that_were_not_made_for_it():
+    prompt = "we should be using the typed client wherever we can"
+    assert caught(prompt, SimHashEmbedder()) == caught(prompt, None) != []
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Never commit API keys.", Kind.SECURITY),
+        ("We decided to use Postgres for the queue.", Kind.DECISION),
+        ("Stop adding docstrings to tests.", Kind.FEEDBACK),
+        ("Use tabs.", Kind.RULE),
+        ("Staging listens on port 7100.", Kind.NOTE),
+    ],
+)
+def test_a_saved_text_gets_its_kind_from_its_wording(text, kind):
+    assert kind_of(text) is kind
