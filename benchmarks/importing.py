@@ -74,9 +74,7 @@ def measure(home: Path, rows: int) -> None:
         print(f"import again  {seconds(SAYONCE, 'import', 'rows.jsonl'):6.1f} s")
         print(f"export        {seconds(SAYONCE, 'export'):6.1f} s")
         for name, times in (("hook, idle", idle), ("hook, during", busy)):
-            print(
-                f"{name:13} {median(times):6.1f} ms median, {quantiles(times, n=20)[-1]:.1f} at the 95th percentile"
-            )
+            print(f"{name:13} {median(times):6.1f} ms median, {quantiles(times, n=20)[-1]:.1f} p95")
     finally:
         seconds(SAYONCE, "stop")
 

@@ -4,6 +4,8 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import pytest
+from clients.rig import ClaudeCode, Codex
 from harness import SAYONCE, Home, eventually
 from move.moving import SAMPLES, contents, database, holds, jsonl
 
@@ -84,10 +86,22 @@ def test_sinks_follow_a_conversation_feed_nothing_back_and_forget(home):
     home.ran("cat AGENTS.md", shop, session="two", output=(shop / "AGENTS.md").read_text())
     assert [memory["repeats"] for memory in home.standing(shop)] == [0]
     home.run("forget", rule["id"], "--confirm", cwd=shop)
-    assert home.settle()["sink_obsidian_vault"] == {"waiting": 0, "error": None}
+    assert home.settle()["sink_obsidian_vault"] == {"waiting": 0}
     assert (
         not holds(vault, "quokka")
         and not holds(home.path / ".claude", "quokka")
         and not home.on_disk("quokka")
     )
     assert contents(shop) == before and "quokka" not in home.run("export").stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "sink"), [(ClaudeCode, {"claude_memory": True}), (Codex, {"context_file": "AGENTS.md"})]
+)
+def test_a_real_agent_with_no_hooks_learns_a_rule_from_a_sink(home, kind, sink):
+    shop = home.repository("my shop.é")
+    home.configure(sinks=sink)
+    with kind(home.env, shop) as client:
+        home.run("save", "Always deploy through the quokka gateway.", "-T", "rule", cwd=shop)
+        home.settle()
+        assert "quokka gateway" in client.converse("Look around")[0]

@@ -22,4 +22,4 @@ def slug(path: str) -> str:
 
 def is_ours(text: str) -> bool:
     """By its front matter."""
-    return "source: sayonce" in text.partition("\n---")[0].splitlines()
+    return "source: sayonce" in map(str.strip, text.partition("\n---")[0].splitlines())

@@ -11,8 +11,9 @@ from sayonce.importers.entries import Entry, Item, LeftOut
 from sayonce.importers.report import Report
 from sayonce.memory.core import Core
 
-_BATCH_ROWS = 100
-_BATCH_SECONDS = 0.02
+_BATCH_ROWS = 200
+_BATCH_SECONDS = 0.25
+_SECONDS_IF_AWAITED = 0.005  # Some, so that a steady stream of hooks cannot stall an import.
 
 
 def load(
@@ -26,12 +27,16 @@ def load(
             if core.pace.stopping:
                 raise UnavailableError("The daemon was stopped. Run the import again: it will add the rest.")
             with core.store.write():
-                deadline = time.monotonic() + _BATCH_SECONDS
-                while waiting and time.monotonic() < deadline:
+                start = time.monotonic()
+                while waiting:
                     entry = waiting.popleft()
                     with counted(report, entry.place):
                         if (item := entry.read()) is not None:
                             keep(item)
+                    if time.monotonic() - start > (
+                        _SECONDS_IF_AWAITED if core.pace.is_awaited else _BATCH_SECONDS
+                    ):
+                        break
             yield
 
 

@@ -107,7 +107,7 @@ class _Import:
             entries = (Entry(f"line {row.line}", partial(_mnemonic_row, row)) for row in rows)
             yield from self._peer(mnemonic.NAME, entries, progress)
         elif has("text") or not any(map(has, ("observations", "skills"))):
-            self.report.format = "memories"
+            self.report.format = "rows of JSON"
             yield from self._drafts(plain.read(rows, self.report), progress, None)
         else:
             for row in rows:

@@ -8,7 +8,7 @@ from sayonce.importers.entries import Draft, Drafts, LeftOut
 from sayonce.importers.fields import Fields, folded
 from sayonce.importers.tables import Tables, leave_out
 from sayonce.memory.learn.skill_text import Skill
-from sayonce.model import Json, Kind, Memory, Status, digest
+from sayonce.model import Kind, Memory, Status, digest
 
 NAME = "mnemos"
 
@@ -64,9 +64,8 @@ class _Reader:
         kind = folded(row.text("obs_type", "type"))
         if kind == "dream":
             raise LeftOut("its housekeeping journal")
-        text, details = _correction(row) if kind == "correction" else (row.text("content", "title"), {})
-        if rating := row.number("importance"):
-            details["signal"] = rating / 10
+        text = _correction(row) if kind == "correction" else row.text("content", "title")
+        rating = row.number("importance")
         # An export has no links, but names the rows that this one was derived from.
         derived = [parent for parent in row.strings("derived_from") if parent in self._invalid]
         replaced = dict.fromkeys([*self._replaced.get(row.key("id"), ()), *derived])
@@ -79,7 +78,7 @@ class _Reader:
             time=row.time("valid_from", "created_at") or 0.0,
             used_at=row.time("last_accessed_at"),
             replaces=tuple(digest(NAME, old) for old in replaced),
-            details=details,
+            details={"signal": rating / 10} if rating else {},
         )
         return _placed(self._with_status(memory, row), row, row.text("project"))
 
@@ -109,13 +108,13 @@ class _Reader:
         return _placed(memory, row, row.text("project"))
 
 
-def _correction(row: Fields) -> tuple[str, Json]:
+def _correction(row: Fields) -> str:
     """The fix comes first, since a briefing may have room for one line."""
     content = row.text("content", "title")
-    found = _CORRECTION.fullmatch(content) if len(content) <= _LONGEST_CORRECTION else None
-    given = Fields(row.mapping("structured") | (found.groupdict() if found else {}))
-    parts: Json = {name: part for name in _LABELS if (part := given.text(name))}
-    return "\n".join(f"{_LABELS[name]}: {part}" for name, part in parts.items()) if found else content, parts
+    if len(content) > _LONGEST_CORRECTION or not (found := _CORRECTION.fullmatch(content)):
+        return content
+    parts = Fields(row.mapping("structured") | found.groupdict())
+    return "\n".join(f"{label}: {parts.text(name)}" for name, label in _LABELS.items() if parts.text(name))
 
 
 def _skill(row: Fields) -> Draft:

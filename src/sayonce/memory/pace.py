@@ -25,6 +25,11 @@ class Pace:
                 self._waiting_agents -= 1
                 self._changed.notify_all()
 
+    @property
+    def is_awaited(self) -> bool:
+        """A long transaction asks this, and commits early."""
+        return bool(self._waiting_agents)
+
     def give_way(self) -> None:
         """Long work calls this every few milliseconds, outside any transaction.
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sayonce.agents import claude_memory
 from sayonce.config import SinkSettings
+from sayonce.memory.deliver import voice
 from sayonce.memory.scan import defuse
 from sayonce.model import Kind, Memory, Project, iso, one_line
 from sayonce.sinks import files
@@ -73,4 +74,4 @@ def _file(name: str, memory: Memory) -> str:
 
 def _entry(name: str, memory: Memory) -> str:
     label = f"{memory.kind.capitalize()} from {speaker(memory)}"
-    return f"- [{label}]({name}) — {one_line(defuse(memory.full_text), 150)}"
+    return f"- [{label}]({name}) — {one_line(defuse(voice.words(memory)), 150)}"

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError
+from sayonce.memory.deliver import voice
 from sayonce.memory.scan import defuse
-from sayonce.model import Memory, Project, one_line, tokens
+from sayonce.model import Memory, Project, tokens
 from sayonce.sinks import files
 from sayonce.sinks.mirror import Mirror, speaker
 
@@ -17,7 +18,6 @@ from sayonce.sinks.mirror import Mirror, speaker
 _BEGIN, _END = "<!-- sayonce:begin -->", "<!-- sayonce:end -->"
 _BLOCK = re.compile(rf"((?:\r?\n)?){_BEGIN}.*{_END}((?:\r?\n)?)", re.DOTALL)
 _CURSOR_RULE = "---\ndescription: Standing memories from sayonce\nalwaysApply: true\n---\n"
-_LINE_LIMIT = 400
 
 
 class ContextFile(Mirror):
@@ -78,7 +78,7 @@ def _listing(memories: Sequence[Memory]) -> list[str]:
 
 
 def _line(memory: Memory) -> str:
-    text = one_line(defuse(memory.full_text), _LINE_LIMIT).replace("<!--", "‹!--")
+    text = defuse(voice.words(memory)).replace("<!--", "‹!--")
     # Claude Code and Gemini CLI would read "@path" as an order to include that file.
     text = re.sub(r"(?<!\S)(@[^\s`]+)", r"`\1`", text)
     return f"- #{memory.id} {memory.kind}: {text}"

@@ -55,7 +55,7 @@ class Feed:
     def status(self) -> Json | None:
         if not self._kind.wanted(self._core.config.sinks):
             return None
-        return {"waiting": self.waiting(), "error": self._core.troubles.get(self._key)}
+        return {"waiting": self.waiting()}
 
     def close(self) -> None:
         if self._sink:

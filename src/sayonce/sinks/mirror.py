@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayonce.errors import SayonceError
 from sayonce.memory.core import Core
-from sayonce.model import STANDING, Filter, Memory, Origin, Project, digest
+from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Project, digest
 from sayonce.sinks.base import Sink
 from sayonce.store.memories import Change
 
@@ -53,7 +53,10 @@ class Mirror(Sink):
     def standing(self, scope: tuple[str | None, ...]) -> list[Memory]:
         """The weightiest first. Not from the cache, which is cleared only just after a commit."""
         memories = self.core.store.memories.find(Filter(projects=scope, kinds=STANDING))
-        return sorted(memories, key=lambda m: (not m.pinned, m.origin is not Origin.USER, -m.repeats))
+        return sorted(
+            memories,
+            key=lambda m: (not m.pinned, m.origin is not Origin.USER, m.kind is Kind.SKILL, -m.repeats),
+        )
 
     def _show_all(self, wanted: dict[Path, list[Memory]]) -> None:
         state = self.core.store.state

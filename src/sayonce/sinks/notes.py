@@ -43,10 +43,9 @@ def note_of(memory: Memory) -> Note:
     return _named(MEMORIES, memory.title, key_of(memory.uid))
 
 
-def hubs_of(memory: Memory) -> list[Note]:
+def hubs_of(memory: Memory, entities: Sequence[str]) -> list[Note]:
     """The notes that list this memory: its conversation, and the entities that it names."""
-    names = [*memory.tags, *memory.files][:_MAX_ENTITIES]
-    hubs = [_named(ENTITIES, name, key_of(ENTITIES, name.casefold())) for name in names]
+    hubs = [_named(ENTITIES, name, key_of(ENTITIES, name.casefold())) for name in entities[:_MAX_ENTITIES]]
     if memory.session:
         title = f"{iso(memory.time)[:10]} {memory.agent or 'conversation'}"
         hubs.append(_named(CONVERSATIONS, title, key_of(CONVERSATIONS, memory.session)))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError
+from sayonce.memory import graph
 from sayonce.memory.core import Core
 from sayonce.model import Memory, Status
 from sayonce.sinks import files, notes
@@ -71,7 +72,9 @@ class Vault(Sink):
         self._listed_at = self._stamps()
 
     def _write(self, keys: Sequence[str], shown: dict[str, Memory]) -> None:
-        hubs = {key: notes.hubs_of(memory) for key, memory in shown.items()}
+        hubs = {
+            key: notes.hubs_of(memory, graph.names_in(self.core, memory)) for key, memory in shown.items()
+        }
         earlier = {key: self._state.get(f"{self._prefix}of:{key}", []) for key in keys}
         touched = {key: {*earlier[key], *(hub.key for hub in hubs.get(key, ()))} for key in keys}
         with self.core.store.write():

@@ -10,8 +10,9 @@ from sayonce.model import Memory, ReviewKind, Status
 def add(core: Core, memory: Memory) -> Memory:
     with core.store.write():
         project = core.store.projects.get(memory.project_id) if memory.project_id else None
-        placed = replace(memory, project=project.name, project_id=project.id) if project else memory
-        stored = core.store.memories.add(placed)
+        if project and (memory.project, memory.project_id) != (project.name, project.id):
+            memory = replace(memory, project=project.name, project_id=project.id)
+        stored = core.store.memories.add(memory)
         core.index.add(stored)
         _announce(core, stored)
     return stored
