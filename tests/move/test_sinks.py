@@ -317,3 +317,5 @@ def test_what_the_api_refuses_or_cannot_delete_is_reported_and_holds_up_nothing(
     rig.settle()
     assert [method for method, *_ in api.seen] == ["POST", "POST", "DELETE"]
     assert "refused #1" in str(rig.core.troubles) and "did not delete" in str(rig.core.troubles)
+    rig.settle(after=90_000)
+    assert not rig.core.troubles

@@ -70,6 +70,7 @@ class Restorer:
 
     def _project(self, row: Json) -> None:
         exported, keys = _parsed(Project, row), _parsed(_Keys, row).keys
+        exported = replace(exported, name=self._redacted(exported.name) or "unnamed")
         table = self._store.projects
         project = table.get(exported.id) or self._same_repository(exported, dict(keys))
         self._count("projects", is_new=project is None)
@@ -122,6 +123,7 @@ class Restorer:
             memory,
             id=self._free(memory.id, "memories"),
             project_id=self._here(memory.project_id),
+            stale=memory.stale and self._redacted(memory.stale),
             sources=tuple(self._events[source] for source in memory.sources if source in self._events),
         )
         stored = ingest.restore(self._core, placed)

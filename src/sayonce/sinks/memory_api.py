@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError, UnavailableError
-from sayonce.model import Json, Kind, Memory, Status, digest
+from sayonce.memory.core import Core
+from sayonce.model import DAY, Json, Kind, Memory, Status, digest
 from sayonce.sinks.base import Sink
 from sayonce.store.memories import Change
 
@@ -33,11 +34,16 @@ class MemoryApi(Sink):
     batch = 20
     longest_wait = 300.0
 
+    def __init__(self, core: Core, destination: str) -> None:
+        super().__init__(core, destination)
+        self._warned: dict[str, float] = {}
+
     @staticmethod
     def wanted(settings: SinkSettings) -> str:
         return settings.api_url.strip().rstrip("/").removesuffix("/save")
 
     def apply(self, changes: Sequence[Change]) -> None:
+        self._drop_warnings(before=self.core.now() - DAY)
         for change in changes:
             if self.core.pace.stopping:
                 raise UnavailableError("The daemon is stopping.")
@@ -45,6 +51,7 @@ class MemoryApi(Sink):
             self._follow(change.uid, self.core.store.memories.by_uid(change.uid))
 
     def close(self) -> None:
+        self._drop_warnings(before=float("inf"))
         if "_client" in vars(self):
             self._client.close()
 
@@ -118,7 +125,14 @@ class MemoryApi(Sink):
         return httpx2.Client(timeout=_TIMEOUT, trust_env=not is_local)
 
     def _warn(self, about: str, warning: str) -> None:
+        """For a day: nothing tells us when the user has dealt with it."""
         self.core.troubles[f"sinks:api:{about}"] = warning
+        self._warned[f"sinks:api:{about}"] = self.core.now()
+
+    def _drop_warnings(self, before: float) -> None:
+        for key in [key for key, time in self._warned.items() if time < before]:
+            del self._warned[key]
+            self.core.troubles.pop(key, None)
 
 
 def _body(memory: Memory) -> Json:

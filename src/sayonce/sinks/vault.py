@@ -23,7 +23,6 @@ _MAX_LISTED = 500
 
 class Vault(Sink):
     name = "obsidian_vault"
-    batch = 200
 
     def __init__(self, core: Core, destination: str) -> None:
         super().__init__(core, destination)
