@@ -75,15 +75,13 @@ def measure(home: Path, rows: int) -> None:
         time.sleep(10)
         before = processor_seconds(pid)
         time.sleep(IDLE_SECONDS)
-        print(
-            f"Idle: {(processor_seconds(pid) - before) / IDLE_SECONDS:.2%} of a core, {megabytes(pid):.0f} MB resident."
-        )
+        share = (processor_seconds(pid) - before) / IDLE_SECONDS
+        print(f"Idle: {share:.2%} of a core, {megabytes(pid):.0f} MB resident.")
         run(f"{SAYONCE} stop")
         start = time.perf_counter()
         briefed = b"additionalContext" in hook("SessionStart", session_id="cold", source="startup")
-        print(
-            f"Cold start: {(time.perf_counter() - start) / bare:.0f} bare starts, {'with' if briefed else 'NO'} briefing."
-        )
+        taken = (time.perf_counter() - start) / bare
+        print(f"Cold start: {taken:.0f} bare starts, {'with' if briefed else 'NO'} briefing.")
     finally:
         run(f"{SAYONCE} stop")
 

@@ -32,9 +32,9 @@ def command_reference():
     lines = [
         "# Commands",
         "",
-        "The project is the one that holds the current folder, unless `--project` or `--all-projects` is given. Any",
-        "command that needs the daemon starts it. A failure prints its cause and cure on standard error, and exits",
-        "non-zero. `scripts/generate.py` writes this page from `--help`.",
+        "The project is the one of the current folder, unless `--project` or `--all-projects` is given.",
+        "Any command that needs the daemon starts it. A failure prints its cause and cure on standard error,",
+        "and exits non-zero. `scripts/generate.py` writes this page from `--help`.",
         "",
         "| Task | Commands |",
         "|---|---|",

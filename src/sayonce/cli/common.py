@@ -139,7 +139,9 @@ def print_memories(memories: Sequence[Json], empty: str, *, projects: bool = Fal
 
 
 def gist(memory: Json) -> str:
-    title, text = memory["title"], memory["text"][:400]
+    title, text = memory["title"], re.sub(r"(?<=[^\s.:;,!?])\n+", "; ", memory["text"][:400])
+    if memory["kind"] in ("fix", "session_summary"):
+        return plain(title)
     return " ".join(plain(text if text.startswith(title.rstrip("…")[:400]) else f"{title}: {text}").split())
 
 

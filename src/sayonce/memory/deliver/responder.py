@@ -24,7 +24,9 @@ from sayonce.model import (
     Delivery,
     Event,
     EventKind,
+    Filter,
     HookCall,
+    Kind,
     Memory,
     Moment,
     Project,
@@ -135,6 +137,10 @@ class Responder:
         )
         for item in briefing.items:
             reply.log(item.memory, "briefing", item.line)
+            if item.memory.kind is Kind.SESSION_SUMMARY:  # It quotes observations, which need no recall then.
+                work = Filter(session=item.memory.session, kinds=(Kind.OBSERVATION,))
+                quoted = (m.id for m in core.store.memories.find(work, 5) if m.text[:40] in briefing.text)
+                reply.conversation.held.update(quoted)
         problems = core.problems() if moment is Moment.START else []
         return Answer(
             context="\n".join(filter(None, [briefing.text, handover])),
@@ -163,8 +169,9 @@ class Responder:
         held = [memory for memory in core.standing.of(scope) if memory.id in conversation.held]
         recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in conversation.held]
         reply.tell("From memory, in case it helps:", recalled, "prompt")
-        self._ask_about(reply, caught)
-        return Answer(context=voice.block(reply.lines), notice=_notice(caught))
+        if not (notice := _notice(caught)):  # Beside a sure catch, an unsure one is mostly its reason.
+            self._ask_about(reply, caught)
+        return Answer(context=voice.block(reply.lines), notice=notice)
 
     def _ask_about(self, reply: _Reply, caught: Sequence[Stored]) -> None:
         unsure = [
@@ -218,7 +225,7 @@ def _notice(caught: Sequence[Stored]) -> str:
     if not kept:
         return ""
     first = kept[0].memory
-    quoted = f'#{first.id} "{defuse(one_line(first.text, 70))}"'
+    quoted = f'#{first.id} "{defuse(one_line(first.text, 70)).rstrip(".")}"'
     if kept[0].outcome is Outcome.REPEATED:
         return f"sayonce: you have now said {quoted} {first.repeats + 1} times."
     replaced = "".join(f" in place of #{old.id}" for old in kept[0].replaced[:1])

@@ -10,6 +10,7 @@ from sayonce.model import Kind, Memory, Origin, Status, one_line
 MAX_BYTES = 9_500  # Clients replace a longer injection by a preview at 10,000.
 WHOLE = 900  # Characters of a standing memory that are given whole.
 GIST = 280
+_OPEN_LINE_END = re.compile(r"(?<=[^\s.:;,!?])\n+")
 
 
 def block(lines: Iterable[str], project: str | None = None) -> str:
@@ -41,9 +42,11 @@ def line(memory: Memory, now: float, *, labelled: bool = True) -> str:
 
 def words(memory: Memory) -> str:
     limit = WHOLE if memory.standing or memory.pinned or memory.kind is Kind.FIX else GIST
-    text = one_line(
-        memory.full_text.replace("\n", ": " if memory.full_text != memory.text else " ", 1), limit
+    derived_title = memory.kind is Kind.FIX and memory.origin is Origin.TOOL
+    titled = (
+        memory.text if derived_title or memory.full_text == memory.text else f"{memory.title}: {memory.text}"
     )
+    text = one_line(_OPEN_LINE_END.sub("; ", titled[: limit * 4]), limit)
     return f'"{text}"' if memory.details.get("inferred") or memory.kind is Kind.PROMPT else text
 
 

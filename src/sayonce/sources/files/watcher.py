@@ -1,7 +1,6 @@
 """Watch the folders in which agents have worked lately."""
 
 import os
-import tempfile
 import threading
 import time
 from pathlib import Path
@@ -176,6 +175,6 @@ class FileWatcher:
             prompts = core.store.events.of_project(project.id, EventKind.PROMPT, since, 20)
             folders = dict.fromkeys([*(prompt.cwd for prompt in prompts if prompt.cwd), project.root or ""])
             roots += [core.projects.root_of(folder, project) for folder in folders if os.path.isdir(folder)]
-        too_wide = [Path.home().resolve(), Path(tempfile.gettempdir()).resolve()]
+        too_wide = [Path.home().resolve(), Path(os.environ.get("TMPDIR") or "/tmp").resolve()]
         narrow = (root for root in roots if not any(wide.is_relative_to(root) for wide in too_wide))
         return list(dict.fromkeys(narrow))[:MOST_TREES]
