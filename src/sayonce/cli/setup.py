@@ -26,6 +26,10 @@ from sayonce.install.files import SettingsError
 
 _YES = click.option("-y", "--yes", is_flag=True, help="Answer yes to every question.")
 _APPROVAL = "Let agents use sayonce's memory tools without asking you each time?"
+_WATCHING = (
+    "Its daemon also reads new transcripts of Claude Code, Codex and Gemini CLI, and the commits of the\n"
+    "projects that they work in. All of it stays on this machine; `sayonce config` has the switches."
+)
 _NEXT_WITH_AGENT = (
     'Start a new conversation, and say something like "From now on, use pnpm, not npm."\n'
     "The next one will know. Run `sayonce` to see what was kept."
@@ -56,8 +60,13 @@ def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool)
     if plans:
         click.echo("sayonce would add to these files, and leave the rest of them as it is:\n")
         _print_changes([change for changes in plans.values() for change in changes])
+        click.echo(f"{_WATCHING}\n")
     if not dry_run:
         chosen, approve = _choose(plans, yes, named=bool(names))
+        if plans and not chosen and sys.stdin.isatty():  # A person said no, which covers the watchers too.
+            click.echo("Nothing was changed, and the daemon was not started.")
+            _raise_all(errors)
+            return
         _start_daemon(home)
         errors += _wire(chosen, home, approve)
         offer_imports(yes)
