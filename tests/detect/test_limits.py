@@ -36,13 +36,21 @@ def test_a_megabyte_costs_bounded_work_and_the_rules_around_it_are_found(piece, 
     assert sum(characters) <= 6_000
 
 
+@pytest.mark.parametrize(("opener", "closer"), [("```", "```"), ("<log>", "</log>")])
+def test_the_end_of_a_huge_paste_is_not_taken_for_the_users_words(opener, closer):
+    paste = "Always deploy on Fridays.\n" * 20_000
+    assert [catch.text for catch in detect(f"Look.\n{opener}\n{paste}{closer}\n{RULE}")] == [RULE]
+
+
 def test_a_pasted_rule_book_does_not_flood_the_memory():
     book = "\n".join(f"Never import module{number} from the core." for number in range(40))
     assert len(detect(book)) == 8
 
 
 def test_detection_without_a_model_imports_no_numpy():
-    script = f"import sys, sayonce.memory.detect as d; assert d.detect({RULE!r}); assert 'numpy' not in sys.modules"
+    script = (
+        f"import sys, sayonce.memory.detect as d; assert d.detect({RULE!r}) and 'numpy' not in sys.modules"
+    )
     subprocess.run([sys.executable, "-c", script], check=True)
 
 

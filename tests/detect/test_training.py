@@ -5,21 +5,20 @@ import subprocess
 import sys
 from pathlib import Path
 
+from sayonce.memory.detect.prose import split
 from sayonce.memory.detect.scoring import WEIGHTS
+from sayonce.memory.detect.wording import normalise
+from sayonce.memory.detect.words import tokens
 
 TRAINING = Path(__file__).parents[2] / "training"
 
 
 def test_the_shipped_weights_name_no_word_that_is_not_in_the_written_examples():
-    from sayonce.memory.detect import sentences
-    from sayonce.memory.detect.wording import normalise
-    from sayonce.memory.detect.words import tokens
-
     lines = "\n".join(
         path.read_text(encoding="utf-8") for path in TRAINING.glob("examples/*.txt")
     ).splitlines()
     prompts = [line.replace("«", "").replace("»", "").replace("⏎", "\n") for line in lines]
-    written = {word for prompt in prompts for text in sentences(prompt) for word in tokens(normalise(text))}
+    written = {word for prompt in prompts for part in split(prompt) for word in tokens(normalise(part.text))}
     stored = json.loads((WEIGHTS / "words.json").read_text(encoding="utf-8"))
     shipped = {word for name in [stored["common"], *stored["weights"]] for word in name.split()}
     assert len(shipped) > 1_000

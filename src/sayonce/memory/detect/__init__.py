@@ -5,6 +5,5 @@ Importing this loads no model and compiles no pattern, so a cold daemon can answ
 
 from sayonce.memory.detect.catches import Catch, Context
 from sayonce.memory.detect.detector import detect, kind_of
-from sayonce.memory.detect.prose import sentences
 
-__all__ = ["Catch", "Context", "detect", "kind_of", "sentences"]
+__all__ = ["Catch", "Context", "detect", "kind_of"]

@@ -116,7 +116,8 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
         return None
     before = found[index - 1].parsed.normal if index else ""
     after = found[index + 1].parsed.normal if index + 1 < len(found) else ""
-    barred = parsed.barred or bool(heading and heading.barred)
+    # What follows "You are a reviewer" is the script of one task.
+    barred = parsed.barred or bool(heading and heading.barred) or "role" in found[0].parsed.cues
     # "Remember this." points back, unless there is nothing to point back at.
     announced = extent.announces(before) and (index == 1 or before.endswith(":"))
     plain = not barred and bool(parsed.plain or heading or announced)

@@ -45,7 +45,7 @@ _HARM = Pattern(
     r"\b(?:broke|breaks|caused|causes|bit us|burned us|corrupt(?:s|ed)|gets? overwritten|last (?:time|week|month|year))\b"
 )
 _OTHER_HALF = Pattern(
-    r"^(?:(?:not|never|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|ever|always|never|no exceptions|"
+    r"^(?:(?:not|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|never [\w.@/-]{1,30}|ever|always|never|no exceptions|"
     rf"(?:just |please )?{MANNER_VERB} .{{1,80}} instead)\W{{0,3}}$"
 )
 _LEANS_BACK = Pattern(

@@ -76,7 +76,7 @@ CUES = (
             rf"{OPENING}{_EVER}|(?:[;:] | - |\bplease ){_EVER}"
             rf"|{OPENING}(?:{VERB}|do not|when|whenever|if|for|in|before|after)\b.{{1,200}}?"
             rf"(?:,| and| but| so)(?: also)? (?:always|never) (?!show|return|open|start|end){VERB}\b"
-            rf"|\b(?:(?:you|we) {_MODAL}|(?:want|need|like|expect) you to|(?:sure|remember) (?:to|you)|lets|(?:can|could|would) you(?: please)?)"
+            rf"|\b(?:(?<!why )(?<!say )(?:you|we) {_MODAL}|(?:want|need|like|expect) you to|(?:sure|remember) (?:to|you)|lets|(?:can|could|would) you(?: please)?)"
             rf" (?:always|never) {_BARE_VERB}"
             rf"|{OPENING}(?:{VERB}|do)\b[^?]{{8,120}}, (?:always|every time|no exceptions)\W{{0,3}}$"
         ),
@@ -157,6 +157,7 @@ CUES = (
         Pattern(rf"{OPENING}{_WE} (?:only |do not |does not )?uses? {TOOL}\b[^?]{{0,40}}\b(?:here|not|never|for|only|now)\b"),
         Force.FIRM,
     ),
+    Cue("stop_using", 1.0, Pattern(rf"{OPENING}stop using (?!(?:me|us)\b){_NAME}"), Force.FIRM),
     Cue("new_rule", 2.0, Pattern(
         rf"\b{RECORD_VERB} (?:a|an|the|that|this|our) (?:new |general )?(?:rule|guideline|convention|principle)s?"
         r"(?::| (?:that|saying|stating|specifying|about|re|to (?:say|specify|record|make sure|ensure|always|never))\b)")),
@@ -231,6 +232,8 @@ CUES = (
             r"\b(?:do not|without|no) (?:(?:make|making|write|writing|do) (?:any )?)?(?:code changes|changes|edits|code|coding)(?:\W{0,3}$|,| -| just)"
             r"|\bdo not (?:(?:change|edit|modify|touch|implement|do|fix|write|commit|run) (?:anything|it|this|that|them)|implement|start|proceed|continue)"
             r"(?: else)?(?:\W{0,3}$|,| -| just)|\bnever mind\b|\bhold off\b"
+            r"|^(?:(?:only|just) (?:plan|research|investigate|discuss)|(?:plan|planning|research|read.only) (?:only|mode))\b"
+            r"|\bno implementation\W{0,3}$|^do not (?:write|change|touch|edit|modify) any (?:code|files?)(?:\W{0,3}$|,| -)"
         ),
         Force.PASSING,
     ),
@@ -264,6 +267,7 @@ CUES = (
         ),
         Force.BAR,
     ),
+    Cue("role", -2.0, Pattern(r"^(?:you are an? |act as |pretend |your (?:task|job|role) is )")),
     Cue("this_spot", -1.0, Pattern(
         r"\b(?:on |at )?lines? \d|\b(?:in|for|on) (?:this|that) (?:case|function|method|file|test|line|spot|place|component|page|screen|loop|query|button|script)\b|\bright now\b"), Force.DOUBT),
     Cue("symptom", -1.3, phrases(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sayonce.memory.detect.pattern import Pattern, any_of
 
 _EDGE = 20_000  # Of a huge prompt only both ends are read: people write before and after what they paste.
+_EDGE_LINES = 200
 _LONGEST = 600
 
 _FENCE = Pattern(r"```|~~~|\"\"\"")
@@ -47,12 +48,13 @@ _SOURCES = any_of(
     summari[sz]e, translate, proofread, rephrase, pasted?, copied"""
 )
 _INTRODUCES_PASTE = Pattern(rf"(?i)\b{_SOURCES}\b[^.:]{{0,40}}:$")
+_RULES = any_of("rules, conventions, guidelines, preferences, standards, principles")
 _INTRODUCES_RULES = Pattern(
     r"(?i)\b(?:from now on|going forward|in (?:the )?future|(?:things|rules) to remember"
-    r"|(?:my|our|ground|house|general|standing|project|team|coding|style) (?:rules|conventions|guidelines"
-    r"|preferences|standards|principles)|(?:rules|conventions|guidelines) (?:for|in|of) (?:this|the|our|all|my) "
-    r"(?:repo|project|codebase|team))[^.:]{0,40}:\**$"
-    r"|^\W{0,4}(?:please |you (?:must|should) )?(?:conventions|remember(?: this| these)?|always|never)\W{1,4}$"
+    rf"|(?:my|our|ground|house|general|standing|project|team|coding|style) {_RULES}"
+    rf"|{_RULES} (?:for|in|of) (?:this|the|our|all|my) (?:repo|project|codebase|team))[^.:]{{0,40}}:\**$"
+    r"|^\W{0,4}(?:please |you (?:must|should) )?"
+    r"(?:conventions|remember(?: this| these)?|always|never)\W{1,4}$"
 )
 
 
@@ -68,11 +70,6 @@ class Sentence:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
-
-
-def sentences(text: str) -> list[str]:
-    """The prose sentences of a text, verbatim."""
-    return [sentence.text for sentence in split(text)]
 
 
 def split(text: str) -> list[Sentence]:
@@ -131,22 +128,38 @@ def _is_machine_text(line: str) -> bool:
 
 def _lines(text: str) -> Iterator[tuple[int, int]]:
     """Where each line outside fences and tags lies. An empty span stands for each line inside."""
-    closer, position = "", 0
-    for line in text.split("\n"):
-        start, end = position, position + len(line.rstrip())
-        position += len(line) + 1
-        if closer:
-            closer, end = "" if closer in line else closer, start
-        elif fence := _FENCE.compiled.search(line):
-            closer = fence[0] if line.count(fence[0]) % 2 else ""
-            end = start + fence.start()
-        elif (tag := _OPENING_TAG.compiled.match(line)) and text.find(f"</{tag[1]}>", end, end + _EDGE) > 0:
-            closer = "" if f"</{tag[1]}>" in line else f"</{tag[1]}>"
-            end = start
-        if start < _EDGE:
-            yield start, min(end, _EDGE)
-        if end > max(_EDGE, len(text) - _EDGE):
-            yield max(start, _EDGE, len(text) - _EDGE), end
+    head_end = len("\n".join(text[:_EDGE].split("\n")[:_EDGE_LINES]))
+    tail_start = len(text) - len("\n".join(text[-_EDGE:].split("\n")[-_EDGE_LINES:]))
+    parts = [(0, len(text))] if tail_start <= head_end else [(0, head_end), (tail_start, len(text))]
+    closer = ""
+    for position, part_end in parts:
+        if position:
+            closer = _closer_after(text[head_end:position], closer)
+            yield position, position
+        for line in text[position:part_end].split("\n"):
+            start, end = position, position + len(line.rstrip())
+            position += len(line) + 1
+            if closer:
+                closer, end = "" if closer in line else closer, start
+            elif fence := _FENCE.compiled.search(line):
+                closer = fence[0] if line.count(fence[0]) % 2 else ""
+                end = start + fence.start()
+            elif (tag := _OPENING_TAG.compiled.match(line)) and _is_closed(tag[1], text, start):
+                closer = "" if f"</{tag[1]}>" in line else f"</{tag[1]}>"
+                end = start
+            yield start, end
+
+
+def _is_closed(tag: str, text: str, start: int) -> bool:
+    closer = f"</{tag}>"
+    return closer in text[start : start + _EDGE] or closer in text[max(start, len(text) - _EDGE) :]
+
+
+def _closer_after(skipped: str, closer: str) -> str:
+    """What must still come to close a fence or tag, after text that there is no time to read."""
+    if closer and closer != "```":
+        return "" if closer in skipped else closer
+    return "```" if (skipped.count("```") + bool(closer)) % 2 else ""
 
 
 def _joined_lines(text: str) -> list[tuple[int, int]]:
