@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple, fields
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 from sayonce.model import Delivery
@@ -21,7 +22,7 @@ class Deliveries:
         self._db.run_many(
             f"""INSERT INTO deliveries ({", ".join(_COLUMNS)}) SELECT {", ".join("?" * len(_COLUMNS))}
             WHERE EXISTS (SELECT 1 FROM memories WHERE id = ?1)""",
-            [astuple(delivery)[: len(_COLUMNS)] for delivery in deliveries],
+            map(attrgetter(*_COLUMNS), deliveries),
         )
 
     def in_session(self, session: str, since: float = 0.0) -> list[Delivery]:

@@ -115,8 +115,8 @@ def brief(
 
 def _add_standing(page: _Page, claims: Sequence[Claim], now: float) -> None:
     for claim in claims:
-        if page.room < 12:
-            break
+        if page.room < tokens(claim.memory.text[: voice.WHOLE]):  # Spares making a line that cannot fit.
+            continue
         heading = _heading(claim.memory)
         page.add(
             heading, Item(claim.memory, voice.line(claim.memory, now, labelled=heading == _PINNED), claim.why)

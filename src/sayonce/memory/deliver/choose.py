@@ -4,7 +4,8 @@ import math
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import lru_cache
 
 from sayonce.memory.cues import cues_of
 from sayonce.memory.deliver.voice import WHOLE
@@ -43,7 +44,7 @@ def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim
     said = (m for m in memories if m.origin is Origin.USER)
     newest = max(said, key=lambda memory: memory.last_said, default=None)
     first = sorted(memories, key=lambda m: (m.pinned, m is newest, m.repeats, m.last_said), reverse=True)
-    topic = _words(at_hand)
+    topic = frozenset(_WORD.findall(at_hand.lower()))
     claims = [_claim(memory, memory is newest, topic, now) for memory in first[:_CONSIDERED]]
     claims.sort(key=lambda claim: claim.weight, reverse=True)
     # A rule with a cue will be brought up at its moment anyway. Cues are cached, but slow to derive
@@ -51,11 +52,11 @@ def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim
     deadline = time.monotonic() + _CUE_SECONDS
     for place, claim in enumerate(claims):
         if time.monotonic() < deadline and cues_of(claim.memory.current_text):
-            claims[place] = replace(claim, weight=claim.weight - 0.8)
+            claims[place] = Claim(claim.memory, claim.why, claim.weight - 0.8)
     return sorted(claims, key=lambda claim: claim.weight, reverse=True)
 
 
-def _claim(memory: Memory, newest: bool, topic: set[str], now: float) -> Claim:
+def _claim(memory: Memory, newest: bool, topic: frozenset[str], now: float) -> Claim:
     shared = len(topic & _words(memory.text[:500]))
     reasons = {
         "a standing memory": 0.3,
@@ -68,8 +69,9 @@ def _claim(memory: Memory, newest: bool, topic: set[str], now: float) -> Claim:
     }
     weight = sum(reasons.values()) + (memory.origin is Origin.USER) + (memory.kind is Kind.SKILL)
     weight -= 0.5 * bool(memory.stale) + 0.3 * bool(memory.details.get("inferred"))
-    return Claim(memory, max(reasons, key=lambda reason: reasons[reason]), weight)
+    return Claim(memory, max(reasons, key=reasons.__getitem__), weight)
 
 
-def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower()))
+@lru_cache(maxsize=2 * _CONSIDERED)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text.lower()))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from sayonce.edge.trim import clean
@@ -150,8 +151,20 @@ class Responder:
     def _at_prompt(self, reply: _Reply, stored: Sequence[Event]) -> Answer:
         core, conversation = self._core, reply.conversation
         scope = core.projects.scope(reply.project)
-        caught = [one for event in stored if event.kind is EventKind.PROMPT for one in hear(core, event)]
-        conversation.held.update(one.memory.id for one in caught)
+        prompt = "\n".join(event.text for event in reply.call.events)
+        # Side by side, since each spends most of its time in the model, outside the interpreter's lock.
+        with ThreadPoolExecutor(1) as beside:
+            recalling = beside.submit(
+                recall.bearing_on,
+                core,
+                prompt,
+                scope,
+                session=reply.call.session,
+                exclude=frozenset(conversation.held),
+                limit=_MAX_RECALLED,
+            )
+            caught = [one for event in stored if event.kind is EventKind.PROMPT for one in hear(core, event)]
+        conversation.held.update(memory.id for one in caught for memory in (one.memory, *one.replaced))
         news = [
             memory
             for memory in core.standing.of(scope)[:50]
@@ -162,10 +175,7 @@ class Responder:
             and not memory.details.get("made_from")  # A skill says nothing that its sources did not.
         ]
         reply.tell("New since this conversation began:", news[:_MAX_NEWS], "news")
-        prompt = "\n".join(event.text for event in reply.call.events)
-        recalled = recall.bearing_on(
-            core, prompt, scope, session=reply.call.session, exclude=conversation.held, limit=_MAX_RECALLED
-        )
+        recalled = recalling.result()
         held = [memory for memory in core.standing.of(scope) if memory.id in conversation.held]
         recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in conversation.held]
         reply.tell("From memory, in case it helps:", recalled, "prompt")
