@@ -10,6 +10,8 @@ from sayonce.api.failures import explain_failures
 from sayonce.api.guard import Guard
 from sayonce.api.mcp import LazyEndpoint
 from sayonce.api.scope import Daemon
+from sayonce.api.viewer import internal, pages
+from sayonce.api.viewer.passes import Passes
 from sayonce.edge import VERSION
 
 
@@ -17,12 +19,15 @@ def create_app(daemon: Daemon, token: str) -> FastAPI:
     # FastAPI's own pages of docs load their scripts from another host.
     app = FastAPI(title="sayonce", version=VERSION, docs_url=None, redoc_url=None)
     app.state.daemon = daemon
-    app.add_middleware(Guard, token=token)
+    app.state.passes = Passes(token)
+    app.add_middleware(Guard, token=token, passes=app.state.passes)
     explain_failures(app)
     for module in pkgutil.iter_modules(routes.__path__):
         app.include_router(
             importlib.import_module(f"{routes.__name__}.{module.name}").router, prefix="/api/v1"
         )
+    app.include_router(internal.router, prefix="/api/v1")
+    app.include_router(pages.router)
     for path, toolset in (("/mcp", "sayonce"), ("/mcp/claude-mem", "claude-mem")):
         app.add_route(path, LazyEndpoint(daemon.core, toolset, path), include_in_schema=False)  # type: ignore[arg-type]
     return app

@@ -1,44 +1,65 @@
-"""Refuse whoever lacks the token, and any page of another site. Loopback alone proves nothing."""
+"""Refuse whoever lacks the token or the viewer's cookie, and any page of another site. Loopback proves nothing."""
 
 import hmac
 import re
 
-from starlette.datastructures import Headers
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sayonce.api.viewer.pages import is_public
+from sayonce.api.viewer.passes import KEY_HEADER, Passes
+from sayonce.edge.web import AGENT_HEADER
 
 MAX_BODY = 4 << 20
 _LOOPBACK = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?", re.IGNORECASE)
 _TOO_LARGE = f"A request holds up to {MAX_BODY >> 20} MB. Split it, or use `sayonce import`."
+_NO_TOKEN = "Send `Authorization: Bearer TOKEN`, with the contents of the file `token` in SAYONCE_HOME."
+_FOREIGN_PAGE = "This server answers no other site's pages."
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    def __init__(self, app: ASGIApp, token: str, passes: Passes) -> None:
         self._app = app
         self._authorization = f"bearer {token}".encode()
+        self._passes = passes
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
-        elif refusal := self._refusal(Headers(scope=scope)):
+        elif refusal := self._refusal(Request(scope)):
             status, reason = refusal
             await JSONResponse({"error": reason}, status)(scope, receive, send)
         else:
             await self._app(scope, bounded(receive), send)
 
-    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+    def _refusal(self, request: Request) -> tuple[int, str] | None:
+        headers = request.headers
         host = headers.get("host", "")
         if not _LOOPBACK.fullmatch(host):
             return 403, "This server answers only to 127.0.0.1 and localhost."
         if headers.get("origin", f"http://{host}") != f"http://{host}":
-            return 403, "This server answers no other site's pages."
+            return 403, _FOREIGN_PAGE
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        if not hmac.compare_digest(f"{scheme.lower()} {token.strip()}".encode(), self._authorization):
-            return (
-                401,
-                "Send `Authorization: Bearer TOKEN`, with the contents of the file `token` in SAYONCE_HOME.",
-            )
+        if hmac.compare_digest(f"{scheme.lower()} {token.strip()}".encode(), self._authorization):
+            return None
+        return None if is_public(request.scope["path"]) else self._refusal_of_browser(request)
+
+    def _refusal_of_browser(self, request: Request) -> tuple[int, str] | None:
+        """One that is let in is marked with the agent, if any, that its cookie was made for."""
+        agent = self._passes.holder(request.cookies)
+        if agent is None:
+            return 401, _NO_TOKEN
+        # To SameSite, a page on another port is the same site, and its images and scripts send no Origin.
+        if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+            return 403, _FOREIGN_PAGE
+        key = request.headers.get(KEY_HEADER, "").encode()
+        if request.method != "GET" and not hmac.compare_digest(key, self._passes.key(agent).encode()):
+            return 403, "This browser may only read. Run `sayonce ui` to sign it in again."
+        if agent:
+            MutableHeaders(scope=request.scope)[AGENT_HEADER] = agent
         return None
 
 

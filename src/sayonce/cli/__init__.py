@@ -66,6 +66,8 @@ COMMANDS = {
     },
     "Serve": {
         "mcp": "daemon",
+        "ui": "viewer",
+        "tray": "viewer",
     },
 }
 ALIASES = {"query": "search", "init": "install"}

@@ -116,6 +116,13 @@ class Responder:
                 core.store.memories.mark_used(asked_for, reply.now)
         return answer
 
+    def rehearse(self, call: HookCall, project: Project) -> tuple[Answer, list[int]]:
+        """The answer at a prompt or a tool call, and the ids in it. It leaves no trace."""
+        now = self._core.now()
+        reply = _Reply(call, project, Conversation(0.0, now), now)
+        answer = self._at_tool(reply, call.tool, ()) if call.tool else self._at_prompt(reply, ())
+        return answer, [delivery.memory_id for delivery in reply.deliveries]
+
     def missed(self, call: HookCall) -> None:
         """The hook gave up on this call. If it was an opening, the next prompt makes up for it."""
         if call.moment in (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION):

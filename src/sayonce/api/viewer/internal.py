@@ -1,0 +1,71 @@
+"""Routes for the viewer and the widget. They are in no schema, and may change with any release."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from sayonce.api.routes.reading import MAX_QUERY
+from sayonce.api.routes.writing import Body
+from sayonce.api.scope import LARGEST_ID, AnyProject, OneProject, TheCaller, TheCore, Where
+from sayonce.api.viewer.pages import SIGN_IN
+from sayonce.memory import conversations, glance
+from sayonce.memory.deliver.rehearsal import rehearse
+from sayonce.model import Json, iso
+
+router = APIRouter(prefix="/internal", include_in_schema=False)
+Count = Annotated[int, Query(ge=0, le=LARGEST_ID)]
+
+
+class Trial(Body):
+    kind: Literal["prompt", "command"]
+    text: str = Field(max_length=MAX_QUERY)
+
+
+@router.post("/link")
+async def link(request: Request, caller: TheCaller, project: AnyProject, page: str = "/") -> Json:
+    """A link that signs one browser in, with the authority of whoever asked for it."""
+    place = f"{page}?{urlencode({'project': project.name if project else ''})}"
+    ticket = request.app.state.passes.issue(caller.agent or "", place)
+    return {"url": f"http://{request.headers['host']}{SIGN_IN}?ticket={ticket}"}
+
+
+@router.get("/pulse")
+def pulse(core: TheCore, caller: TheCaller) -> Json:
+    """Cheap enough to ask every second."""
+    return glance.pulse(core) | {"agent": caller.agent}
+
+
+@router.get("/counts")
+def counts(core: TheCore, where: Where) -> Json:
+    return glance.counts(core, where)
+
+
+@router.get("/rules")
+def rules(core: TheCore, where: Where, limit: Count) -> JSONResponse:
+    return JSONResponse({"results": glance.rules(core, where, limit)})
+
+
+@router.post("/trial")
+def trial(core: TheCore, project: OneProject, body: Trial) -> Json:
+    return rehearse(core, project, body.text, is_command=body.kind == "command")
+
+
+@router.get("/conversations")
+def list_conversations(core: TheCore, project: AnyProject, limit: Count) -> Json:
+    return {"results": conversations.latest(core, project, limit)}
+
+
+@router.get("/conversation")
+def conversation(core: TheCore, session: str, last: Count) -> JSONResponse:
+    return JSONResponse(conversations.account(core, session, last))
+
+
+@router.get("/agents")
+def agents(core: TheCore) -> Json:
+    from sayonce.install.status import wiring_status  # It reads TOML, which most daemons never need.
+
+    heard = {agent: iso(time) for agent, time in core.store.events.last_heard().items()}
+    return {"agents": [row | {"heard_at": heard.get(row["agent"])} for row in wiring_status(str(core.home))]}

@@ -1,0 +1,80 @@
+// Show the view that the URL names, and keep it current.
+//
+// A view is a function of the route. It returns its `title`, its `node`, a `refresh` that loads and draws
+// its data, and optionally its own `keys` and what to do `onShow`.
+
+import { keepKey } from "./api.js";
+import { toast } from "./dialogs.js";
+import * as frame from "./frame.js";
+import { listen, showKeys } from "./keys.js";
+import { watch } from "./live.js";
+import { empty } from "./parts.js";
+import { amend, project, route } from "./router.js";
+import briefing from "./views/briefing.js";
+import conversation from "./views/conversation.js";
+import conversations from "./views/conversations.js";
+import graph from "./views/graph.js";
+import health from "./views/health.js";
+import home from "./views/home.js";
+import memory from "./views/memory.js";
+import review from "./views/review.js";
+import rules from "./views/rules.js";
+
+const VIEWS = { "": home, briefing, rules, review, memory, conversations, conversation, graph, health };
+const TITLES = { 0: "No connection", 401: "Sign in from your terminal", 404: "Not found" };
+const main = document.getElementById("view");
+let view;
+
+async function refreshView() {
+  const mine = view;
+  try {
+    await mine.refresh();
+    if (mine !== view || mine.node.isConnected) return;
+    place(mine.node);
+    mine.onShow?.();
+  } catch (failure) {
+    // While the daemon is away, what is on the page stays readable.
+    if (mine !== view || (failure.status === 0 && mine.node.isConnected)) return;
+    place(empty(TITLES[failure.status] ?? "That did not work", failure.message));
+  }
+}
+
+function place(node) {
+  main.replaceChildren(node);
+  main.removeAttribute("aria-busy");
+  main.focus({ preventScroll: true });
+  scrollTo(0, 0);
+}
+
+function takeKey() {
+  const { key } = route().query;
+  if (!key) return;
+  keepKey(key);
+  amend({ key: "" });
+}
+
+function open() {
+  takeKey();
+  const here = route();
+  view = (Object.hasOwn(VIEWS, here.view) ? VIEWS[here.view] : home)(here);
+  document.title = [view.title, project(), "sayonce"].filter(Boolean).join(" · ");
+  document.querySelector("dialog")?.close();
+  main.setAttribute("aria-busy", "true");
+  frame.drawNavigation();
+}
+
+// The pulse reports a daemon that is away, so the frame need not.
+const refresh = () => Promise.allSettled([frame.refresh(), refreshView()]);
+
+addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, "bad"));
+addEventListener("hashchange", () => {
+  open();
+  refresh();
+});
+frame.build(showKeys);
+listen(() => (view.node.isConnected ? view.keys : {}));
+open();
+watch((pulse) => {
+  frame.showPulse(pulse);
+  if (pulse.failure && main.hasAttribute("aria-busy")) refreshView();
+}, refresh);

@@ -1,0 +1,157 @@
+// What the agents know, at a glance; and search.
+
+import { add } from "../actions.js";
+import { get, newestOnly } from "../api.js";
+import { fill, h } from "../dom.js";
+import { icon } from "../icons.js";
+import { button, chooser, empty, heading, memoryList, memoryRow, moreButton, section, settled } from "../parts.js";
+import { amend, link, project, route } from "../router.js";
+import { STANDING, counted, number } from "../words.js";
+import { ruleRow } from "./rules.js";
+
+const PAGE = 30;
+const MOST_HITS = 200;
+const KINDS = {
+  "": "Everything",
+  [STANDING.join()]: "Rules",
+  fix: "Fixes",
+  observation: "Observations",
+  commit: "Commits",
+  prompt: "Prompts",
+  session_summary: "Summaries",
+  note: "Notes",
+};
+const PERIODS = { "": "Any time", 1: "Past day", 7: "Past week", 30: "Past month" };
+const STATUSES = { "": "Current", all: "With history" };
+
+function lead({ memories, standing, today }) {
+  if (!memories) return "Nothing yet. Work as usual, and it fills by itself.";
+  const record = counted(memories - standing, "memory", "memories");
+  const fresh = today.memories ? ` ${number(today.memories)} came today.` : "";
+  return `${counted(standing, "rule or decision", "rules and decisions")}, and ${record} of the work.${fresh}`;
+}
+
+function known({ counts, rules, reviews }) {
+  const all = counts.standing > rules.length && h("a", { href: link("rules") }, `All ${number(counts.standing)}`);
+  const advice = "Tell an agent “from now on, …” and it appears here, in your words.";
+  return [
+    reviews.length > 0 &&
+      h(
+        "a.callout",
+        { href: link("review") },
+        h("div", h("strong", `${number(counts.reviews)} to review`), h(".detail", reviews[0].text.slice(0, 300))),
+        h("span.go", "Review"),
+      ),
+    section(
+      "Told once, known since",
+      all,
+      rules.length ? h(".card.rows", rules.map(ruleRow)) : empty("No rules yet", advice, button("Add a rule", add)),
+    ),
+  ];
+}
+
+function glance() {
+  const [left, feed, stopped] = [h(".stack"), h("div"), h("div")];
+  const live = h("a", { href: link("", { all: 1 }) }, "Everything");
+  let newest;
+  return {
+    node: h(".columns", h(".stack", left, stopped), section("As it happens", live, feed)),
+    async load(counts) {
+      const where = { project: project() };
+      const lists = await Promise.all([
+        get("/internal/rules", { ...where, limit: 6 }),
+        get("/reviews", where),
+        get("/memories", { ...where, limit: 9 }),
+        get("/memories", { ...where, limit: 1, kind: "session_summary" }),
+      ]);
+      const [rules, reviews, latest, summaries] = lists.map(({ results }) => results);
+      return { counts: await counts, rules, reviews: reviews.slice(0, 1), latest, summaries };
+    },
+    draw({ latest, summaries, ...rest }) {
+      fill(left, rest, known);
+      fill(stopped, summaries, () => summaries.length > 0 && section("Where work stopped", null, memoryList(summaries)));
+      fill(feed, latest, () =>
+        latest.length
+          ? h(".card.rows.feed", latest.map((memory) => memoryRow(memory, memory.id > newest ? "arrived" : "")))
+          : empty("Nothing recorded", "`sayonce install` wires your agents, and `sayonce backfill` reads the past."),
+      );
+      newest = Math.max(0, ...latest.map(({ id }) => id));
+    },
+  };
+}
+
+function find({ q, kind, days, status }, limit) {
+  const since = days && new Date(Date.now() - days * 86_400_000).toISOString();
+  const where = { project: project(), kind, status, since };
+  return q ? get("/search", { ...where, q, limit: Math.min(limit, MOST_HITS) }) : get("/memories", { ...where, limit });
+}
+
+export default function home({ query }) {
+  const [overview, body, found, summary] = [glance(), h("div"), h(".stack"), h("span")];
+  let limit = PAGE;
+
+  async function load() {
+    const { q, kind, days, status, all } = route().query;
+    if (q?.trim() || kind || days || status || all) return find({ q: q?.trim(), kind, days, status }, limit);
+    return overview.load(get("/internal/counts", { project: project() }));
+  }
+
+  const search = newestOnly(load, (data) => {
+    const part = data.results ? found : overview.node;
+    if (!data.results) overview.draw(data);
+    else
+      fill(found, [data.results, limit], ([results]) => [
+        results.length ? memoryList(results) : empty("Nothing matches", "Try other words, fewer filters, or all projects."),
+        results.length === limit && moreButton(() => ((limit += PAGE), search())),
+      ]);
+    if (part.parentNode !== body) body.replaceChildren(part);
+  });
+
+  const count = newestOnly(
+    () => get("/internal/counts", { project: project() }),
+    (counts) => fill(summary, counts, lead),
+  );
+
+  function narrow(changes) {
+    amend(changes);
+    limit = PAGE;
+    return search();
+  }
+
+  const box = h("input", {
+    id: "search",
+    type: "search",
+    value: query.q,
+    placeholder: "Search by words or by meaning",
+    "aria-label": "Search",
+    autocomplete: "off",
+    maxlength: 2000,
+    oninput: settled(() => box.isConnected && narrow({ q: box.value })),
+  });
+  const select = (name, label, options) =>
+    h(
+      "select.quiet",
+      { "aria-label": label, onchange: ({ target }) => narrow({ [name]: target.value }) },
+      Object.entries(options)
+        .sort(([a], [b]) => a - b)
+        .map(([value, text]) => h("option", { value, selected: value === (query[name] ?? "") }, text)),
+    );
+  const filters = h(
+    ".filters",
+    chooser("Kind", KINDS, query.kind ?? "", (kind) => narrow({ kind })),
+    h(".tools", select("days", "Period", PERIODS), select("status", "Status", STATUSES)),
+  );
+  return {
+    node: h(
+      ".stack",
+      heading(project() ? `What your agents know about ${project()}` : "What your agents know", summary),
+      h("div", h("label.search", icon("search"), box, h("kbd", "/")), filters),
+      body,
+    ),
+    refresh: () => Promise.all([count(), search()]),
+    onShow() {
+      if (query.focus) box.focus();
+      amend({ focus: "" });
+    },
+  };
+}

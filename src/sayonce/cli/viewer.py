@@ -1,0 +1,56 @@
+"""Commands that open the web viewer and the menu-bar widget."""
+
+import importlib.util
+import os
+import shlex
+import shutil
+import sys
+import webbrowser
+
+import click
+
+from sayonce.cli import common
+from sayonce.cli.common import Json, api, examples
+from sayonce.errors import SayonceError
+
+
+@click.command(epilog=examples("sayonce ui", "sayonce ui --json"))
+@common.in_projects
+@click.option("--json", "as_json", is_flag=True, help="Print the link as JSON, and open nothing.")
+def ui(place: Json, as_json: bool) -> None:
+    """Open the viewer in a browser, signed in."""
+    link = api.post("/internal/link", **place)
+    if as_json:
+        common.print_json(link)
+    elif _has_screen() and webbrowser.open(link["url"]):
+        click.echo(f"Opened {link['url'].rpartition('/')[0]} in your browser.")
+    else:
+        click.echo(f"Open this link within five minutes. It signs in one browser.\n{link['url']}")
+
+
+@click.command(epilog=examples("sayonce tray &"))
+def tray() -> None:
+    """Show an icon in the menu bar or system tray, until you quit it."""
+    if importlib.util.find_spec("PySide6") is None:
+        raise SayonceError(f"The widget needs the `tray` extra, which is Qt. Get it with:\n  {_qt_command()}")
+    if not (_has_screen() or os.environ.get("QT_QPA_PLATFORM")):
+        raise SayonceError("There is no screen to show the widget on. `sayonce status` tells the same.")
+    try:
+        from sayonce.tray.app import run
+    except ImportError as error:
+        raise SayonceError(f"Qt could not be loaded ({error}). Install the library that it names.") from error
+    run()
+
+
+def _has_screen() -> bool:
+    """Without one, `webbrowser` would spend the link on a text browser, and Qt would abort."""
+    return sys.platform in ("darwin", "win32") or any(
+        map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
+    )
+
+
+def _qt_command() -> str:
+    python = shlex.quote(sys.executable)
+    by_uv = importlib.util.find_spec("pip") is None and shutil.which("uv")
+    installer = f"uv pip install --python {python}" if by_uv else f"{python} -m pip install"
+    return f"{installer} PySide6-Essentials"
