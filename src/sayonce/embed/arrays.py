@@ -1,5 +1,7 @@
 """Small operations on arrays that the in-memory indexes share."""
 
+import math
+import mmap
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +19,10 @@ def grown(array: NDArray[_Item], size: int) -> NDArray[_Item]:
     """With room for `size` items, zeros after the old ones. Room that is not yet written takes no memory."""
     if size <= len(array):
         return array
-    larger = np.zeros((max(size, 2 * len(array)), *array.shape[1:]), array.dtype)
+    shape = (max(size, 2 * len(array)), *array.shape[1:])
+    # Straight from the system, which gets the old block back. The allocator would keep it.
+    block = mmap.mmap(-1, math.prod(shape) * array.itemsize, access=mmap.ACCESS_COPY)
+    larger: NDArray[_Item] = np.frombuffer(block, array.dtype).reshape(shape)
     larger[: len(array)] = array
     return larger
 

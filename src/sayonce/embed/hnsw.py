@@ -38,7 +38,6 @@ class Hnsw:
         self._table, self._folder = table, folder
         self._lock = threading.Lock()
         self._index = self._restored() or self._empty()
-        self._index.expansion_add, self._index.expansion_search = _BUILD_BREADTH, _SEARCH_BREADTH
         self._saved = len(self._index)
         self.covered = 0  # Every row before this one is in the graph.
         if self._saved:
@@ -79,14 +78,22 @@ class Hnsw:
             unfinished.rename(self._folder / f"{_checksum(unfinished)}.usearch")
 
     def _empty(self) -> Index:
-        return Index(ndim=self._table.width, metric="cos", dtype="i8", connectivity=_LINKS)
+        return Index(
+            ndim=self._table.width,
+            metric="cos",
+            dtype="i8",
+            connectivity=_LINKS,
+            expansion_add=_BUILD_BREADTH,
+            expansion_search=_SEARCH_BREADTH,
+        )
 
     def _restored(self) -> Index | None:
         for path in self._folder.glob("*.usearch"):
             with contextlib.suppress(OSError, RuntimeError, ValueError):
                 if path.stem == _checksum(path):
-                    index = Index.restore(str(path))
-                    if index is not None and index.ndim == self._table.width and self._agrees(index):
+                    index = self._empty()
+                    index.load(str(path))
+                    if index.ndim == self._table.width and self._agrees(index):
                         return index
         return None
 

@@ -88,14 +88,14 @@ class Graph:
         sql = "SELECT entity FROM mentions WHERE substr(entity, -length(?1)) = ?1"
         yield from self._db.values(f"{sql} GROUP BY 1 ORDER BY count(*) DESC", [ending])
 
-    def latest(self, entity: str, limit: int) -> str:
-        """The last entries to mention it, each followed by its company, with commas."""
-        found = self._db.value(
-            "SELECT group_concat(entry || ',' || company) FROM "
-            "(SELECT entry, company FROM mentions WHERE entity = ? ORDER BY entry DESC LIMIT ?)",
-            [entity, limit],
+    def latest(self, entities: Sequence[str], limit: int) -> list[str]:
+        """For each, the last entries to mention it, each followed by its company, with commas."""
+        return self._db.values(
+            """SELECT (SELECT ifnull(group_concat(entry || ',' || company), '') FROM (
+                SELECT entry, company FROM mentions WHERE entity = asked.value ORDER BY entry DESC LIMIT ?
+            )) FROM json_each(?) asked""",
+            [limit, as_json(list(entities))],
         )
-        return found or ""
 
 
 def _ids(joined: str) -> list[int]:

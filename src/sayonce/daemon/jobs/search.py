@@ -55,11 +55,16 @@ class Warm(Job):
 
     def step(self) -> bool:
         core, mirror = self._core, self._core.index.mirror
+        behind = core.store.memories.last_change() - mirror.catalog.cursor
         projects = core.store.projects.all()[:_WARM_PROJECTS]
         mirror.warm(
             [where for one in projects for where in prompts.filters(core.projects.scope(one))],
             core.pace.give_way,
         )
+        # An import would drop what was read ahead, so wait for a quiet second.
+        self.interval = 1.0 if behind else Job.interval
+        if not behind:
+            mirror.read_ahead(core.pace.give_way)
         if time.monotonic() - self._refreshed_at > _REFRESH_SECONDS:
             self._refreshed_at = time.monotonic()
             mirror.refresh_importance()

@@ -68,6 +68,15 @@ class Mirror:
                 self.catalog.select(scope)
             pause()
 
+    def read_ahead(self, pause: Callable[[], None]) -> None:
+        """The postings of common words, which would make the first searches slow."""
+        with self.current():
+            stems = self.words.common_stems()
+        for stem in stems:
+            with self._lock:
+                self.words.postings(stem)
+            pause()
+
     def table(self, model: Calibrated | None) -> VectorTable | None:
         """None until this very model's vectors are loaded."""
         return self._table if model is self._model else None

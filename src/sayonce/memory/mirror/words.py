@@ -12,8 +12,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sayonce.embed.arrays import Keys, Scores, numbers
+from sayonce.embed.arrays import Scores, numbers
 from sayonce.memory.mirror.catalog import Catalog, Selection
 from sayonce.store.keywords import BODY, FIELDS, LABELS, TITLE, Keywords
 
@@ -22,16 +23,18 @@ _LENGTH_SHARE = 0.9  # Its b.
 _TITLE_WEIGHT = 0.7
 _LABEL_WEIGHT = 0.5
 _USUAL_LABELS = 10
-_RARITY_POWER = 1.2
+_RARITY_POWER = 1.1
 _MOST_TERMS = 48  # Of a longer query, the rarest.
-_KEPT_PER_ENTRY = 16
+_READ_AHEAD_FROM = 5_000  # Entries. With fewer, any postings are read in no time.
+_SAMPLE = 300
+_KEPT_PER_ENTRY = 24
 _KEPT_AT_LEAST = 200_000
 _EXTEND_UP_TO = 200  # With more new entries than this, reading again is cheaper.
 
 
 @dataclass(frozen=True, slots=True)
 class Postings:
-    entries: Keys  # Rising.
+    entries: NDArray[np.int32]  # Rising.
     weights: Scores
 
 
@@ -50,6 +53,7 @@ class Words:
         self._kept: OrderedDict[str, Postings] = OrderedDict()
         self._kept_size = 0
         self._covered = 1
+        self._cold = True
         self._usual_length = 1.0
         self._measured_at = 0
 
@@ -64,6 +68,7 @@ class Words:
             self._usual_length = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
             self._measured_at, self._kept_size = catalog.size, 0
             self._kept.clear()
+            self._cold = True
         elif self._kept:
             for stem, places in self._keywords.places_in(fresh).items():
                 if old := self._kept.get(stem):
@@ -73,11 +78,19 @@ class Words:
                     )
                     self._kept_size += len(new.entries)
 
+    def common_stems(self) -> list[str]:
+        """Those worth reading ahead, judged by a sample. Only once after what is kept was dropped."""
+        alive, cold, self._cold = np.flatnonzero(self._catalog.alive), self._cold, False
+        if not cold or len(alive) < _READ_AHEAD_FROM:
+            return []
+        sample = self._keywords.places_in(alive[:: len(alive) // _SAMPLE].tolist())
+        return [stem for stem, places in sample.items() if places.count(",") >= 2][: _SAMPLE * 4]
+
     def terms(self, words: Sequence[str], scope: Selection) -> list[Term]:
         found = []
         for stem, repeats in Counter(self._keywords.stems(words)).items():
             postings = self.postings(stem)
-            frequency = int(np.count_nonzero(scope.mask[postings.entries]))
+            frequency = int(np.count_nonzero(scope.mask.take(postings.entries)))
             rarity = math.log(1 + (scope.count - frequency + 0.5) / (frequency + 0.5))
             found.append(Term(postings, frequency, rarity, rarity**_RARITY_POWER * math.sqrt(repeats)))
         return found
@@ -117,4 +130,4 @@ class Words:
             + _TITLE_WEIGHT * (counts[:, TITLE] > 0)
             + _LABEL_WEIGHT * (counts[:, LABELS] > 0) / labels
         )
-        return Postings(entries, (frequency / (frequency + _SATURATION)).astype(np.float32))
+        return Postings(entries.astype(np.int32), (frequency / (frequency + _SATURATION)).astype(np.float32))

@@ -26,13 +26,15 @@ def evaluate(core: Core, question: Question, default: Project | None) -> Json:
 
     project = core.projects.named(question.project) if question.project else default
     where = Filter(projects=core.projects.scope(project) if project else ())
-    fused = recall.search(core, question.query, where, _DEPTH)
-    alone = {name: recall.search(core, question.query, where, _DEPTH, alone=name) for name in RETRIEVERS}
+    runs = {
+        name or "fused": recall.search(core, question.query, where, _DEPTH, alone=name)
+        for name in (None, *RETRIEVERS)
+    }
     return {
         "query": question.query,
         "project": project and project.name,
-        "top": [memory.id for memory in fused[:5]],
-        "scores": {name: _scores(question, found) for name, found in {"fused": fused, **alone}.items()},
+        "top": [memory.id for memory in runs["fused"][:5]],
+        "scores": {name: _scores(question, found) for name, found in runs.items()},
     }
 
 

@@ -25,7 +25,7 @@ from sayonce.model import Filter, Memory
 
 _MOST_WORDS = 256
 RELATED = 0.12
-_HOP_ENTITIES = 12
+_HOP_ENTITIES = 6
 _HOP_MENTIONS = 250  # Of each entity, the latest.
 
 
@@ -87,9 +87,10 @@ class LocalSource:
 
     def words_in(self, keys: Keys) -> Scores:
         held = np.zeros((len(keys), len(self.terms)), np.float32)
+        narrow = keys.astype(np.int32)  # Else each list of postings would be widened to match.
         for column, term in enumerate(self.terms):
             if len(entries := term.postings.entries):
-                held[entries.take(entries.searchsorted(keys), mode="clip") == keys, column] = term.rarity
+                held[entries.take(entries.searchsorted(narrow), mode="clip") == narrow, column] = term.rarity
         return held
 
     def select(self, where: Filter) -> Selection:
@@ -140,9 +141,10 @@ class LocalSource:
             for entry, entity in graph.replacements([folded(word) for word in self._words])
             if entry < len(self.allowed) and self.scope.mask[entry]
         }
+        reached = list(dict.fromkeys([*walked, *sorted(successors)[:_HOP_ENTITIES]]))
         found, scores, certain = [np.zeros(0, np.int64)], [np.zeros(0)], set()
-        for entity in dict.fromkeys([*walked, *successors]):
-            entries, companies = numbers(graph.latest(entity, _HOP_MENTIONS)).reshape(-1, 2).T
+        for entity, latest in zip(reached, graph.latest(reached, _HOP_MENTIONS), strict=True):
+            entries, companies = numbers(latest).reshape(-1, 2).T
             if len(entries):
                 # Of a common entity only the latest mentions are read; their spacing tells how common.
                 span = self._catalog.size if len(entries) < _HOP_MENTIONS else entries[0] - entries[-1]
@@ -159,8 +161,8 @@ class LocalSource:
         keys, places = np.unique(np.concatenate(found), return_inverse=True)
         sums = np.bincount(places, np.concatenate(scores))
         top = best(sums, count)
-        reached = dict(zip(keys[top].tolist(), (sums[top] / sums.max(initial=1e-9)).tolist(), strict=True))
-        return Hop(reached, frozenset(certain))
+        strongest = dict(zip(keys[top].tolist(), (sums[top] / sums.max(initial=1e-9)).tolist(), strict=True))
+        return Hop(strongest, frozenset(certain))
 
     def memory_ids(self, hits: Sequence[Hit]) -> dict[int, Hit]:
         return {int(self._catalog.memory_id[hit.key]): hit for hit in hits}

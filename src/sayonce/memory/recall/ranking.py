@@ -19,7 +19,7 @@ RETRIEVERS: tuple[Retriever, ...] = ("keyword", "vector", "graph")
 
 _DEPTH = 100  # Candidates from each retriever.
 _VECTOR = 0.55  # Weights, where the best keyword match counts 1.
-_GRAPH = 0.08
+_GRAPH = 0.1
 _RANK_OFFSET = 10
 _SEEDS = 10  # The best matches, from which the graph is walked.
 _CENTRES = 20  # The best matches, whose neighbours in their conversation are looked at.
