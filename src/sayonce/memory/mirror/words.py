@@ -24,6 +24,7 @@ _TITLE_WEIGHT = 0.7
 _LABEL_WEIGHT = 0.5
 _USUAL_LABELS = 10
 _RARITY_POWER = 1.1
+_FADING = 0.03  # A long query states its subject first, and its details after.
 _MOST_TERMS = 48  # Of a longer query, the rarest.
 _READ_AHEAD_FROM = 5_000  # Entries. With fewer, any postings are read in no time.
 _SAMPLE = 300
@@ -41,7 +42,6 @@ class Postings:
 @dataclass(frozen=True, slots=True)
 class Term:
     postings: Postings
-    frequency: int  # Entries of the scope that hold it.
     rarity: float
     weight: float
 
@@ -88,11 +88,12 @@ class Words:
 
     def terms(self, words: Sequence[str], scope: Selection) -> list[Term]:
         found = []
-        for stem, repeats in Counter(self._keywords.stems(words)).items():
+        for place, (stem, repeats) in enumerate(Counter(self._keywords.stems(words)).items()):
             postings = self.postings(stem)
             frequency = int(np.count_nonzero(scope.mask.take(postings.entries)))
             rarity = math.log(1 + (scope.count - frequency + 0.5) / (frequency + 0.5))
-            found.append(Term(postings, frequency, rarity, rarity**_RARITY_POWER * math.sqrt(repeats)))
+            weight = rarity**_RARITY_POWER * math.sqrt(repeats) / min(2, 1 + _FADING * place)
+            found.append(Term(postings, rarity, weight))
         return found
 
     def scores(self, terms: Sequence[Term]) -> Scores:

@@ -122,6 +122,7 @@ class LocalSource:
             session=catalog.session[keys],
             before=catalog.before[keys].astype(np.int64),
             asks=catalog.asks[keys],
+            length=self.lengths(keys),
         )
 
     def around(self, keys: Keys) -> Keys:

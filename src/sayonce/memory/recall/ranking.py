@@ -28,6 +28,8 @@ _FROM_AFTER = (0.15, 0.1)
 _TO_ANSWER = 0.35  # More, if the match was a question.
 _SESSION_BEST = 0.1
 _SESSION_WORDS = 0.5
+_QUESTION = -0.1  # In a conversation, a question tells less than its answer,
+_SUBSTANCE = 0.12  # and "ok, do that" less than a full sentence.
 _IN_PERIOD = 1.0
 _TOLD_LATE = 4 * DAY  # People report what happened some days after it did.
 _IMPORTANCE = 0.05  # The prior settles near ties, and no more.
@@ -49,7 +51,8 @@ class Candidates:
     importance: Scores
     session: Keys  # Equal within a conversation; 0 outside any.
     before: Keys  # The key of the memory just before it in its conversation, or 0.
-    asks: Mask
+    asks: Mask  # A prompt or a question.
+    length: Scores  # In words.
 
     def __add__(self, other: Candidates) -> Candidates:
         names = [field.name for field in fields(self)]
@@ -108,6 +111,7 @@ def rank(
         "date": timely >= _IN_PERIOD,
     }
     scores = own + _GRAPH * graph + lent + _from_session(pool, own) + timely + _prior(pool, now)
+    scores = scores.clip(0.001)
     top = best(scores * np.any(list(signs.values()), axis=0), limit)
     reasons = zip(*(sign[top].tolist() for sign in signs.values()), strict=True)
     return [
@@ -187,4 +191,6 @@ def _timeliness(pool: Candidates, period: Period | None) -> Scores:
 
 def _prior(pool: Candidates, now: float) -> Scores:
     recency = 0.5 ** ((now - pool.time).clip(0) / _HALF_LIFE)
-    return np.asarray(_IMPORTANCE * pool.importance.clip(0, 1) + _RECENCY * recency, np.float32)
+    as_turn = _QUESTION * pool.asks + _SUBSTANCE * np.log((2 + pool.length.clip(0, 30)) / 12)
+    worth = _IMPORTANCE * pool.importance.clip(0, 1) + _RECENCY * recency + as_turn * (pool.session != 0)
+    return np.asarray(worth, np.float32)
