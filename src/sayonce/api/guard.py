@@ -1,4 +1,4 @@
-"""Refuse whoever lacks the token or the viewer's cookie, and any page of another site. Loopback proves nothing."""
+"""Refuse whoever lacks the token or the cookie, and any page of another site. Loopback proves nothing."""
 
 import hmac
 import re

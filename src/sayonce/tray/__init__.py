@@ -1,0 +1,1 @@
+"""The menu-bar widget: a client of the HTTP API, on Qt. Only the `tray` command imports it."""

@@ -1,0 +1,121 @@
+"""The icon and its menu."""
+
+import signal
+import webbrowser
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+
+from sayonce.edge import paths
+from sayonce.errors import SayonceError
+from sayonce.model import one_line
+from sayonce.tray.errands import Errands
+from sayonce.tray.icon import icon_of
+from sayonce.tray.remote import Remote, State
+from sayonce.tray.windows import SaveWindow, SearchWindow
+
+_LOOK_EVERY = 15_000  # Milliseconds.
+
+
+class Tray(QSystemTrayIcon):
+    def __init__(self, browse: Callable[[str], object] = webbrowser.open) -> None:
+        super().__init__()
+        self._browse = browse
+        self._remote, self.errands = Remote(), Errands()
+        self.search = SearchWindow(self._remote, self.errands, self._view)
+        self.save = SaveWindow(self._remote, self.errands, self.look)
+        self.menu = QMenu()
+        self._health, self._trouble, self._today = self._fact(), self._fact(), self._fact()
+        self._reviews = self._item("", lambda: self._view("/review"))
+        self.menu.addSeparator()
+        self._item("Search…", self.search.present)
+        self._item("Save a memory…", self.save.present)
+        self._item("Open the viewer", lambda: self._view("/"))
+        self.menu.addSeparator()
+        self._pause = self._item("", self._switch_capture)
+        self._power = self._item("", self._switch_daemon)
+        self.menu.addSeparator()
+        self._item("Quit", QApplication.quit)
+        self.menu.aboutToShow.connect(self.look)
+        self.setContextMenu(self.menu)
+        self._draw(State())
+        timer = QTimer(self, interval=_LOOK_EVERY)
+        timer.timeout.connect(lambda: self.errands.waiting or self.look())
+        timer.start()
+        self.look()
+
+    def look(self) -> None:
+        self.errands.run(self._remote.state, self._draw, self._complain)
+
+    def _fact(self) -> QAction:
+        action = self.menu.addAction("")
+        action.setEnabled(False)
+        return action
+
+    def _item(self, label: str, chosen: Callable[[], object]) -> QAction:
+        action = self.menu.addAction(label)
+        action.triggered.connect(lambda: chosen())
+        return action
+
+    def _draw(self, state: State) -> None:
+        self._state = state
+        self.setIcon(icon_of(state))
+        self.setToolTip(_health(state))
+        self._health.setText(_health(state))
+        self._trouble.setText(one_line(state.trouble, 90).replace("&", "&&"))
+        self._trouble.setVisible(bool(state.trouble))
+        memories = "memory" if state.memories_today == 1 else "memories"
+        rules = "rule" if state.rules_today == 1 else "rules"
+        self._today.setText(f"Today: {state.memories_today:,} {memories}, {state.rules_today:,} {rules}")
+        self._today.setVisible(state.running)
+        self._reviews.setText(f"{state.reviews:,} to review…")
+        self._reviews.setVisible(bool(state.reviews))
+        self._pause.setText("Resume capture" if state.paused else "Pause capture")
+        self._power.setText("Stop the daemon" if state.running else "Start the daemon")
+
+    def _switch_capture(self) -> None:
+        paused = not self._state.paused
+        self._do(lambda: self._remote.set_paused(paused))
+
+    def _switch_daemon(self) -> None:
+        self._do(self._remote.stop if self._state.running else self._remote.start)
+
+    def _view(self, page: str, project: str | None = None) -> None:
+        self._do(lambda: self._browse(self._remote.link(page, project)))
+
+    def _do(self, call: Callable[[], object]) -> None:
+        self.errands.run(call, lambda _: self.look(), self._complain)
+
+    def _complain(self, reason: str) -> None:
+        self.showMessage("sayonce", reason, QSystemTrayIcon.MessageIcon.Warning)
+
+
+def _health(state: State) -> str:
+    if not state.running:
+        return "sayonce is stopped"
+    if state.trouble:
+        return "sayonce needs a look"
+    return "sayonce is paused" if state.paused else "sayonce is listening"
+
+
+def run() -> None:
+    only_one = QLockFile(str(Path(paths.private_folder(paths.home()), "tray.lock")))
+    only_one.setStaleLockTime(0)  # It is stale once its process has ended, and not by age.
+    if not only_one.tryLock(0):
+        raise SayonceError("The widget is already running. Look for its icon in the menu bar or tray.")
+    application = QApplication(["sayonce"])
+    application.setQuitOnLastWindowClosed(False)
+    if not QSystemTrayIcon.isSystemTrayAvailable():
+        only_one.unlock()
+        raise SayonceError(
+            "This desktop has no system tray (GNOME needs the AppIndicator extension). "
+            "`sayonce ui` shows the same in a browser."
+        )
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's loop.
+    tray = Tray()
+    application.setWindowIcon(icon_of(State(running=True)))
+    tray.show()
+    application.exec()
