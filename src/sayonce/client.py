@@ -19,20 +19,26 @@ if TYPE_CHECKING:
 _ERRORS = {
     error.http_status: error
     for error in (errors.NotFoundError, errors.NotAllowedError, errors.TooLargeError, errors.UnavailableError)
-}
+} | {401: errors.NotAllowedError, 429: errors.UnavailableError}
 
 
 class Client:
     """Talks to this machine's daemon, which it starts if need be, or to a server at `url`.
 
     With no `project`, the daemon's client works in the project of the current folder.
+    Plain HTTP to another host would show the token to the network, and needs `allow_http`.
     Every failure is a `SayonceError` whose message names the cause.
     """
 
     def __init__(
-        self, url: str | None = None, token: str | None = None, *, project: str | None = None
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        project: str | None = None,
+        allow_http: bool = False,
     ) -> None:
-        self._connection = Connection(url, token)
+        self._connection = Connection(url, token, allow_http=allow_http)
         self._place = {"project": project} if project or url else {"cwd": paths.current_folder()}
 
     def search(self, query: str, limit: int = 10) -> list[Memory]:
@@ -67,8 +73,18 @@ class Connection:
     """Requests to routes under /api/v1. Keyword arguments become the query; None is left out."""
 
     def __init__(
-        self, url: str | None = None, token: str | None = None, *, timeout: float | None = None
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        timeout: float | None = None,
+        allow_http: bool = False,
     ) -> None:
+        if url and url.strip().lower().startswith("http:") and not (allow_http or web.is_loopback(url)):
+            raise errors.NotAllowedError(
+                f"{url} is plain HTTP to another host, so nothing was sent. Use https://, or on a network "
+                "that you trust give --allow-http (in Python, allow_http=True)."
+            )
         self._url, self._token, self._timeout = url, token, timeout or (60.0 if url else None)
 
     def get(self, path: str, /, **query: Any) -> Any:

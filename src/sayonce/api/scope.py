@@ -35,14 +35,14 @@ async def _daemon(request: Request) -> Daemon:
 TheDaemon = Annotated[Daemon, Depends(_daemon)]
 
 
-async def _core(daemon: TheDaemon) -> Core:
+async def core_of(daemon: TheDaemon) -> Core:
     return daemon.core
 
 
-TheCore = Annotated[Core, Depends(_core)]
+TheCore = Annotated[Core, Depends(core_of)]
 
 
-def _project(
+def project_of(
     core: TheCore,
     project: Annotated[str, Query(description="A project's name.")] = "",
     cwd: Annotated[str, Query(description="A folder of the project, in place of its name.")] = "",
@@ -50,7 +50,7 @@ def _project(
     return core.projects.named(project) if project else core.projects.at(cwd) if cwd else None
 
 
-AnyProject = Annotated[Project | None, Depends(_project)]  # None stands for all projects.
+AnyProject = Annotated[Project | None, Depends(project_of)]  # None stands for all projects.
 
 
 async def _one_project(project: AnyProject) -> Project:
@@ -67,11 +67,11 @@ def caller_of(headers: Mapping[str, str]) -> Caller:
     return Caller(agent=agent or None, session=session or None)
 
 
-async def _caller(request: Request) -> Caller:
+async def caller_of_request(request: Request) -> Caller:
     return caller_of(request.headers)
 
 
-TheCaller = Annotated[Caller, Depends(_caller)]
+TheCaller = Annotated[Caller, Depends(caller_of_request)]
 
 
 async def _where(

@@ -59,6 +59,7 @@ COMMANDS = {
     "Move": {
         "import": "move:import_file",
         "export": "move",
+        "team": "team",
     },
     "Prove": {
         "eval": "knowledge:evaluate",

@@ -98,6 +98,13 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None))
 
 
+def report(answer: Json, as_json: bool, sentence: str) -> None:
+    if as_json:
+        print_json(answer)
+    else:
+        click.echo(plain(sentence))
+
+
 def plain(text: object) -> str:
     """Stored text, unable to steer the terminal."""
     return _CONTROLS.sub("", str(text))

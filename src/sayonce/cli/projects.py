@@ -5,30 +5,25 @@ from __future__ import annotations
 import click
 
 from sayonce.cli import common
-from sayonce.cli.common import Json, api, counted, examples, plain, print_json
+from sayonce.cli.common import api, counted, examples, plain
 from sayonce.edge import paths
 from sayonce.errors import SayonceError
-
-
-def _report(answer: Json, as_json: bool, sentence: str) -> None:
-    if as_json:
-        print_json(answer)
-    else:
-        click.echo(plain(sentence))
 
 
 @click.command(epilog=examples("sayonce pause"))
 @common.as_json
 def pause(as_json: bool) -> None:
     """Capture nothing until `resume`. Agents still get their briefing."""
-    _report(api.post("/pause"), as_json, "Paused. Nothing from now until `sayonce resume` will be captured.")
+    common.report(
+        api.post("/pause"), as_json, "Paused. Nothing from now until `sayonce resume` will be captured."
+    )
 
 
 @click.command(epilog=examples("sayonce resume"))
 @common.as_json
 def resume(as_json: bool) -> None:
     """Capture again. What happened during the pause is never read."""
-    _report(api.post("/resume"), as_json, "Capturing again.")
+    common.report(api.post("/resume"), as_json, "Capturing again.")
 
 
 @click.group(
@@ -48,7 +43,7 @@ def list_projects(as_json: bool) -> None:
     """List the projects, the latest first."""
     answer = api.get("/projects")
     if as_json or not answer["projects"]:
-        _report(answer, as_json, "No project yet. One appears when an agent works in a folder.")
+        common.report(answer, as_json, "No project yet. One appears when an agent works in a folder.")
         return
     rows = [
         [
@@ -74,7 +69,7 @@ def list_projects(as_json: bool) -> None:
 def rename(name: str, new_name: str, as_json: bool) -> None:
     """Give a project another name."""
     project = api.request("PATCH", "/project", {"name": new_name}, project=name)
-    _report(project, as_json, f"{name} is now {project['name']}.")
+    common.report(project, as_json, f"{name} is now {project['name']}.")
 
 
 @projects.command(epilog=examples("sayonce projects merge shop-fork shop --confirm"))
@@ -88,7 +83,7 @@ def merge(name: str, into: str, confirm: bool, as_json: bool) -> None:
     moved = f"{counted(source['memories'], 'memory', 'memories')} of {name} into {into}"
     if not confirm:
         raise SayonceError(f"This would move {moved}, and cannot be undone. Add --confirm to do it.")
-    _report(api.post("/project/merge", {"into": into}, project=name), as_json, f"Moved {moved}.")
+    common.report(api.post("/project/merge", {"into": into}, project=name), as_json, f"Moved {moved}.")
 
 
 @projects.command(epilog=examples("sayonce projects exclude", "sayonce projects exclude client-x --undo"))
@@ -100,4 +95,4 @@ def exclude(name: str | None, undo: bool, as_json: bool) -> None:
     place = {"project": name} if name else {"cwd": paths.current_folder()}
     project = api.request("PATCH", "/project", {"excluded": not undo}, **place)
     state = "is captured again" if undo else "is excluded: nothing is captured or injected there"
-    _report(project, as_json, f"{project['name']} {state}.")
+    common.report(project, as_json, f"{project['name']} {state}.")

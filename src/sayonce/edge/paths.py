@@ -5,6 +5,7 @@ import os
 DATABASE = "memory.db"
 CONFIG = "config.toml"
 TOKEN = "token"
+TEAM = "team.json"  # The servers that projects have joined, and their tokens.
 SOCKET = "daemon.sock"
 LINE_PORT = "daemon.port"  # Takes the socket's place where there can be none.
 LOCK = "daemon.lock"

@@ -65,3 +65,14 @@ def calling_agent() -> str | None:
         "OPENCLAW_SHELL": "openclaw",
     }
     return next((agent for name, agent in telltales.items() if os.environ.get(name)), None)
+
+
+def is_loopback(url: str) -> bool:
+    import ipaddress
+    from urllib.parse import urlsplit
+
+    try:
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +10,7 @@ from urllib.parse import urlsplit
 import httpx2
 import numpy as np
 
+from sayonce.edge.web import is_loopback as is_loopback
 from sayonce.embed.base import Vectors, unit
 from sayonce.errors import UnavailableError
 
@@ -111,11 +111,3 @@ def ollama_url() -> str:
         raise UnavailableError(f"OLLAMA_HOST is no address ({error}). Write it as HOST:PORT.") from error
     host = "127.0.0.1" if parts.hostname in (None, "0.0.0.0", "::") else str(parts.hostname)
     return f"{parts.scheme}://{f'[{host}]' if ':' in host else host}{f':{port}' if port else ''}{parts.path}"
-
-
-def is_loopback(url: str) -> bool:
-    try:
-        host = urlsplit(url).hostname or ""
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -9,6 +9,7 @@ from __future__ import annotations
 import shutil
 import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from sayonce.edge import paths
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from sayonce.embed.base import Embedder
     from sayonce.memory.core import Core
     from sayonce.memory.mirror.whole import Mirror
+    from sayonce.memory.recall.local import LocalSource
 
 _EMBEDDED_AT_ONCE = 6  # Of the memories that `cosines` is asked about before the background got to them.
 _REPAIR = "Run `sayonce doctor --repair`."
@@ -62,6 +64,11 @@ class Index:
     @property
     def mirrored(self) -> bool:
         return self._mirror is not None
+
+    def source(self, query: str, where: Filter) -> AbstractContextManager[LocalSource]:
+        from sayonce.memory.recall.local import source_for
+
+        return source_for(self._core, query, where, model=self.embedding.model)
 
     def add(self, memory: Memory) -> None:
         fields = fields_of(memory)

@@ -65,10 +65,14 @@ class Asker:
                     tokens=tokens(text),
                 )
             )
-        with core.store.write():
-            core.store.deliveries.add(given)
-            core.store.memories.mark_used((delivery.memory_id for delivery in given), core.now())
+        self.note_use(given)
         return lines
+
+    def note_use(self, given: Sequence[Delivery]) -> None:
+        store = self.core.store
+        with store.write():
+            store.deliveries.add(given)
+            store.memories.mark_used((delivery.memory_id for delivery in given), self.core.now())
 
     def _label(self, memory: Memory) -> str:
         notes = [

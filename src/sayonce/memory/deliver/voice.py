@@ -76,7 +76,8 @@ def source(memory: Memory) -> str:
         case Origin.AGENT:
             return "an agent's summary" if memory.kind is Kind.SESSION_SUMMARY else "an agent's note"
         case Origin.TEAM:
-            return f"from teammate {one_line(memory.author or 'unknown', 40)}"
+            whose = "an agent's note, " * (memory.details.get("said_by") == Origin.AGENT)
+            return f"{whose}from teammate {one_line(memory.author or 'unknown', 40)}"
         case Origin.IMPORT:
             return "imported"
         case _ if memory.kind is Kind.COMMIT:

@@ -10,6 +10,7 @@ import math
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,9 +92,7 @@ class Words:
         for place, (stem, repeats) in enumerate(Counter(self._keywords.stems(words)).items()):
             postings = self.postings(stem)
             frequency = int(np.count_nonzero(scope.mask.take(postings.entries)))
-            rarity = math.log(1 + (scope.count - frequency + 0.5) / (frequency + 0.5))
-            weight = rarity**_RARITY_POWER * math.sqrt(repeats) / min(2, 1 + _FADING * place)
-            found.append(Term(postings, rarity, weight))
+            found.append(Term(postings, *rarity_and_weight(frequency, scope.count, repeats, place)))
         return found
 
     def scores(self, terms: Sequence[Term]) -> Scores:
@@ -124,11 +123,21 @@ class Words:
         entries = owners[firsts]
         counts = np.bincount((np.cumsum(firsts) - 1) * FIELDS + fields, minlength=len(entries) * FIELDS)
         counts = counts.reshape(-1, FIELDS)
-        length = 1 - _LENGTH_SHARE + _LENGTH_SHARE * self._catalog.length[entries] / self._usual_length
-        labels = 0.25 + 0.75 * self._catalog.labels[entries] / _USUAL_LABELS
-        frequency = (
-            counts[:, BODY] / length
-            + _TITLE_WEIGHT * (counts[:, TITLE] > 0)
-            + _LABEL_WEIGHT * (counts[:, LABELS] > 0) / labels
-        )
-        return Postings(entries.astype(np.int32), (frequency / (frequency + _SATURATION)).astype(np.float32))
+        length, labels = self._catalog.length[entries], self._catalog.labels[entries]
+        return Postings(entries.astype(np.int32), saturated(counts, length / self._usual_length, labels))
+
+
+def rarity_and_weight(frequency: int, among: int, repeats: int, place: int) -> tuple[float, float]:
+    """Of a word that the query has `repeats` times, first at this `place` among its words."""
+    rarity = math.log(1 + (among - frequency + 0.5) / (frequency + 0.5))
+    return rarity, rarity**_RARITY_POWER * math.sqrt(repeats) / min(2, 1 + _FADING * place)
+
+
+def saturated(counts: NDArray[Any], relative_length: NDArray[Any], labels: NDArray[Any]) -> Scores:
+    """From 0 to 1, how much each text is about a word. The last axis of `counts` is the field."""
+    frequency = (
+        counts[..., BODY] / (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative_length)
+        + _TITLE_WEIGHT * (counts[..., TITLE] > 0)
+        + _LABEL_WEIGHT * (counts[..., LABELS] > 0) / (0.25 + 0.75 * labels / _USUAL_LABELS)
+    )
+    return np.asarray(frequency / (frequency + _SATURATION), np.float32)

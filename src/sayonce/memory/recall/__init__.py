@@ -23,7 +23,7 @@ def search(
     from sayonce.memory.recall import local, ranking
 
     now, fusion = core.now(), core.config.search.fusion
-    with local.source_for(core, query, where, model=core.index.embedding.model) as source:
+    with core.index.source(query, where) as source:
         if alone:
             hits = ranking.rank_by(alone, source, limit)
         else:
@@ -37,8 +37,8 @@ def similar(core: Core, text: str, where: Filter, limit: int) -> list[Memory]:
     from sayonce.embed.arrays import best
     from sayonce.memory.recall import local, ranking
 
-    with local.source_for(core, text, where, model=core.index.embedding.model) as source:
-        keys = source.by_vector(source.allowed, limit, centred=False)
+    with core.index.source(text, where) as source:
+        keys = source.nearest(limit)
         closeness = source.closeness(keys)[0]
         near = best(closeness, limit, floor=local.RELATED)
         hits = [

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
-from sayonce.embed.arrays import Keys, Mask, Scores, best, numbers
+from sayonce.embed.arrays import Keys, Mask, Scores, best
 from sayonce.embed.base import Vectors
 from sayonce.embed.calibrated import Calibrated
 from sayonce.memory.core import Core
-from sayonce.memory.graph.names import folded
+from sayonce.memory.embedding import Embedding
 from sayonce.memory.mirror.catalog import Selection
 from sayonce.memory.mirror.whole import Mirror
+from sayonce.memory.recall.hop import walk
 from sayonce.memory.recall.periods import Period
 from sayonce.memory.recall.ranking import Candidates, Hit, Hop
 from sayonce.memory.searchable import without_references
@@ -25,8 +25,6 @@ from sayonce.model import Filter, Memory
 
 _MOST_WORDS = 256
 RELATED = 0.12
-_HOP_ENTITIES = 6
-_HOP_MENTIONS = 250  # Of each entity, the latest.
 
 
 @contextmanager
@@ -34,13 +32,21 @@ def source_for(
     core: Core, query: str, where: Filter, *, model: Calibrated | None, read: int = 1_000
 ) -> Iterator[LocalSource]:
     """The mirror is held still meanwhile. The model reads the first `read` characters."""
-    mirror, vector = core.index.mirror, None
-    if model and any(map(str.isalnum, query)):
-        vector = core.index.embedding.vector(model, (without_references(query).strip() or query)[:read])
+    mirror = core.index.mirror
+    words, vector = read_query(core.index.embedding, query, model, read)
+    if model and vector is not None:
         mirror.load(model, lambda: None)
-    words = telling(terms(query[:20_000], query=True))[:_MOST_WORDS]
     with mirror.current():
         yield LocalSource(core, mirror, words, where, model, vector)
+
+
+def read_query(
+    embedding: Embedding, query: str, model: Calibrated | None, read: int = 1_000
+) -> tuple[list[str], Vectors | None]:
+    vector = None
+    if model and any(map(str.isalnum, query)):
+        vector = embedding.vector(model, (without_references(query).strip() or query)[:read])
+    return telling(terms(query[:20_000], query=True))[:_MOST_WORDS], vector
 
 
 class LocalSource:
@@ -85,6 +91,9 @@ class LocalSource:
             return np.zeros(0, np.int64)
         return self._mirror.nearest(self._table, self._vector - centred * self._centre, allowed, count)
 
+    def nearest(self, count: int) -> Keys:
+        return self.by_vector(self.allowed, count, centred=False)
+
     def words_in(self, keys: Keys) -> Scores:
         held = np.zeros((len(keys), len(self.terms)), np.float32)
         narrow = keys.astype(np.int32)  # Else each list of postings would be widened to match.
@@ -109,14 +118,14 @@ class LocalSource:
     def measure(self, keys: Keys) -> Candidates:
         catalog = self._catalog
         closeness, centred = self.closeness(keys)
-        floor = self._floor()
+        close, related = nearness(closeness, self._model, self._vector, self.scope.count)
         return Candidates(
             keys=keys,
             keyword=self._keyword[keys],
             words=self.words_in(keys),
             vector=centred,
-            close=closeness >= floor,
-            related=closeness >= (RELATED if self._model and self._model.understands else floor),
+            close=close,
+            related=related,
             time=catalog.time[keys],
             importance=catalog.importance[keys],
             session=catalog.session[keys],
@@ -131,51 +140,29 @@ class LocalSource:
         return np.asarray(near[self.allowed[near]], np.int64)
 
     def hop(self, seeds: Mapping[int, float], count: int) -> Hop:
-        graph, total = self._store.graph, sum(seeds.values())
-        weights: dict[str, float] = defaultdict(float)
-        for entry, entity, company in graph.mentions_of(list(seeds)):
-            weights[entity] += seeds[entry] / total / math.sqrt(company)
-        walked = sorted(weights, key=lambda entity: -weights[entity])[:_HOP_ENTITIES]
-        # Whoever asks about a thing should also hear of what took its place, or whose place it took.
-        successors = {
-            entity
-            for entry, entity in graph.replacements([folded(word) for word in self._words])
-            if entry < len(self.allowed) and self.scope.mask[entry]
-        }
-        reached = list(dict.fromkeys([*walked, *sorted(successors)[:_HOP_ENTITIES]]))
-        found, scores, certain = [np.zeros(0, np.int64)], [np.zeros(0)], set()
-        for entity, latest in zip(reached, graph.latest(reached, _HOP_MENTIONS), strict=True):
-            entries, companies = numbers(latest).reshape(-1, 2).T
-            if len(entries):
-                # Of a common entity only the latest mentions are read; their spacing tells how common.
-                span = self._catalog.size if len(entries) < _HOP_MENTIONS else entries[0] - entries[-1]
-                rarity = math.log(1 + span / len(entries))
-                passing = self.allowed[entries.clip(max=len(self.allowed) - 1)] & (
-                    entries < len(self.allowed)
-                )
-                found.append(entries[passing])
-                scores.append(
-                    (weights[entity] + 0.5 * (entity in successors)) * rarity / np.sqrt(companies[passing])
-                )
-                if entity in successors:
-                    certain.update(found[-1].tolist())
-        keys, places = np.unique(np.concatenate(found), return_inverse=True)
-        sums = np.bincount(places, np.concatenate(scores))
-        top = best(sums, count)
-        strongest = dict(zip(keys[top].tolist(), (sums[top] / sums.max(initial=1e-9)).tolist(), strict=True))
-        return Hop(strongest, frozenset(certain))
+        size = len(self.allowed)
+        return walk(
+            self._store.graph,
+            seeds,
+            self._words,
+            count,
+            size=self._catalog.size,
+            in_scope=lambda entry: entry < size and bool(self.scope.mask[entry]),
+            allowed=lambda keys: self.allowed[keys.clip(max=size - 1)] & (keys < size),
+        )
 
     def memory_ids(self, hits: Sequence[Hit]) -> dict[int, Hit]:
         return {int(self._catalog.memory_id[hit.key]): hit for hit in hits}
 
-    def _floor(self) -> float:
-        """How close a memory must be for its meaning alone to count. Among many, chance comes closer."""
-        if self._model is None or self._vector is None:
-            return math.inf
-        by_chance = 0.22 + 0.03 * math.log10(1 + self.scope.count)
-        if not self._model.understands:
-            return 0.15 + by_chance
-        return max(by_chance, 0.1 + self._model.noise(self._vector))
+
+def nearness(
+    closeness: Scores, model: Calibrated | None, vector: Vectors | None, among: int
+) -> tuple[Mask, Mask]:
+    """Which are `close` and which `related`, as ranking means it. Among many, chance comes closer."""
+    floor, by_chance = math.inf, 0.22 + 0.03 * math.log10(1 + among)
+    if model and vector is not None:
+        floor = max(by_chance, 0.1 + model.noise(vector)) if model.understands else 0.15 + by_chance
+    return closeness >= floor, closeness >= (RELATED if model and model.understands else floor)
 
 
 def memories_of(core: Core, hits: Mapping[int, Hit]) -> list[Memory]:

@@ -1,0 +1,175 @@
+"""Take in the team's changes. A teammate's memory follows the server; the user's own follows only the user."""
+
+from dataclasses import replace
+
+from sayonce.errors import SayonceError, UnavailableError
+from sayonce.memory import forget, ingest
+from sayonce.memory.ingest.reconcile import supersede
+from sayonce.memory.ingest.related import is_statement, related_to
+from sayonce.memory.relate import Relation
+from sayonce.memory.scan import suspicion
+from sayonce.model import Memory, Origin, Review, ReviewKind, Status, one_line
+from sayonce.sync import wire
+from sayonce.sync.channel import Base, Channel, understood
+from sayonce.sync.wire import Record, Words
+
+_MAX_CONFLICTS = 2
+
+
+def pull(channel: Channel) -> tuple[int, bool]:
+    """One page, which is safe to apply twice. Returns how many memories changed, and whether more wait."""
+    core, position = channel.core, channel.cursor("pulled")
+    page = understood(wire.Page, channel.link.connect().get(channel.path, after=position))
+    arrived: list[str] = []
+    changed: set[str] = set()
+    # Words first, so that a replacement is here when the end of what it replaces is weighed.
+    for step in (_take_words, _take_status):
+        for record in (record for record in page.records if record.words):
+            core.pace.give_way()
+            with core.store.write():
+                is_new = core.store.memories.by_uid(record.uid) is None
+                if step(channel, record):
+                    changed.add(record.uid)
+                    arrived += [record.uid] * is_new
+    gone = [memory for record in page.records if not record.words and (memory := _doomed(channel, record))]
+    if gone:
+        forget.forget(core, gone)
+    if (
+        not page.more
+    ):  # While catching up, the other side of a dispute may be about to end. `dream` asks later.
+        for uid in arrived:
+            core.pace.give_way()
+            _ask_about_rivals(channel, uid)
+    if page.cursor != position:
+        channel.advance("pulled", page.cursor)
+    return len(changed) + len(gone), page.more and page.cursor > position
+
+
+def _take_words(channel: Channel, record: Record) -> bool:
+    core, words = channel.core, record.words
+    if words is None or words.kind not in channel.received_kinds:
+        return False
+    known, base = core.store.memories.by_uid(record.uid), channel.base(record.uid)
+    try:
+        if known is None:
+            return _add(channel, record, words)
+        if known.project_id != channel.project_id:
+            if channel.project_id is not None or base or (record.author != known.author and known.author):
+                return False
+            known = ingest.update(core, replace(known, project_id=None, project=None))  # It was made global.
+        base = base or replace(channel.seen(known, Base()), here=known.status)
+        waits_to_be_sent = known.origin is not Origin.TEAM and channel.seen(known, base).words != base.words
+        if waits_to_be_sent or not _follows(channel, known, record.author):
+            channel.agree(record.uid, base)
+            return False
+        edited = wire.with_words(core, known, _draft(channel, record, words))
+    except UnavailableError:
+        raise
+    except SayonceError:  # It is too long, or nothing is left of it once redacted.
+        return False
+    if known.origin is not Origin.TEAM and edited.full_text == known.full_text:
+        edited = replace(known, replaces=edited.replaces)  # Our own words, come back without their extras.
+    here = edited.status if edited.status is not known.status else base.here
+    channel.agree(record.uid, replace(channel.seen(ingest.update(core, edited), base), here=here))
+    return edited != known
+
+
+def _add(channel: Channel, record: Record, words: Words) -> bool:
+    core, draft = channel.core, _draft(channel, record, words)
+    if record.status == "superseded":
+        ended = record.valid_until or draft.time
+        draft = replace(draft, status=Status.SUPERSEDED, valid_until=ended, retired_at=core.now())
+    stored = ingest.remember(core, draft, compare=False)
+    if stored.outcome is not ingest.Outcome.ADDED:
+        return False
+    memory = stored.memory
+    olds = filter(None, map(core.store.memories.by_uid, memory.replaces))
+    own = [old for old in olds if old.status is Status.ACTIVE and not _follows(channel, old, record.author)]
+    if memory.status is Status.ACTIVE and (
+        own := [old for old in own if old.project_id == memory.project_id]
+    ):
+        memory = supersede(core, memory, own).memory
+    channel.agree(record.uid, channel.seen(memory, Base(here=memory.status, there=record.status)))
+    return True
+
+
+def _draft(channel: Channel, record: Record, words: Words) -> Memory:
+    draft = words.draft(record.uid, channel.project_id, record.author, personal=channel.personal)
+    if "global" in channel.link.spaces and record.author == channel.link.member:  # In personal mode.
+        details = {key: value for key, value in draft.details.items() if key != "said_by"}
+        origin = Origin.IMPORT if words.origin is Origin.TEAM else words.origin
+        draft = replace(draft, origin=origin, author=None, details=details)
+    elif suspicion(" ".join([*draft.files, draft.ref or ""])):  # Ingest scans only words and tags.
+        draft = replace(draft, files=(), ref=None)
+    return draft
+
+
+def _take_status(channel: Channel, record: Record) -> bool:
+    core, base = channel.core, channel.base(record.uid)
+    memory = core.store.memories.by_uid(record.uid)
+    if not (memory and base) or base.there == record.status or memory.project_id != channel.project_id:
+        return False
+    before, base = memory, replace(base, there=record.status)
+    who = one_line(record.changed_by, 40)
+    if not _follows(channel, memory, record.changed_by):
+        if record.status == "superseded":
+            _propose_retiring(channel, memory, f"{who} retired it for the team")
+    elif record.status == "superseded" and memory.status is not Status.SUPERSEDED:
+        memory = ingest.retire(core, memory, f"by {who}", until=record.valid_until)
+    elif record.status == "active" and memory.status is Status.SUPERSEDED:
+        memory = ingest.update(core, wire.revived(core, memory))
+    channel.agree(record.uid, replace(base, here=memory.status) if memory != before else base)
+    return memory != before
+
+
+def _doomed(channel: Channel, record: Record) -> Memory | None:
+    core = channel.core
+    with core.store.write():
+        memory = core.store.memories.by_uid(record.uid)
+        if memory is None or memory.project_id != channel.project_id:
+            return None
+        base = channel.base(record.uid)
+        channel.agree(record.uid, Base(forgotten=True))
+        if _follows(channel, memory, record.changed_by):
+            return memory
+        if not (base and base.forgotten):
+            _propose_retiring(channel, memory, f"{one_line(record.changed_by, 40)} had the team forget it")
+    return None
+
+
+def _follows(channel: Channel, memory: Memory, member: str) -> bool:
+    """Does a change by this member apply to it without the user's say?"""
+    return memory.origin is Origin.TEAM or member == channel.link.member
+
+
+def _propose_retiring(channel: Channel, memory: Memory, evidence: str) -> None:
+    core = channel.core
+    reviews = core.store.reviews.about(memory.id)
+    asked = any(review.kind is ReviewKind.PROPOSAL and review.settled_at is None for review in reviews)
+    if memory.status is Status.ACTIVE and not asked:
+        review = Review(
+            kind=ReviewKind.PROPOSAL, memory_id=memory.id, evidence=evidence, raised_at=core.now()
+        )
+        core.store.reviews.raise_once(review, unless_settled_after=core.now())
+
+
+def _ask_about_rivals(channel: Channel, uid: str) -> None:
+    """Two people who could not see each other's words may disagree. Both stay until a person chooses."""
+    core = channel.core
+    memory = core.store.memories.by_uid(uid)
+    if memory is None or memory.status is not Status.ACTIVE or not is_statement(memory):
+        return
+    rivals = core.store.memories.replacing_any(memory.replaces) if memory.replaces else []
+    rivals += [other for other, relation in related_to(core, memory) if relation is Relation.CHANGE]
+    standing = {one.id: one for one in rivals if one.status is Status.ACTIVE and one.id != memory.id}
+    for other in list(standing.values())[:_MAX_CONFLICTS]:
+        older, newer = sorted([other, memory], key=lambda one: (one.last_said, one.id))
+        core.store.reviews.raise_once(
+            Review(
+                kind=ReviewKind.CONFLICT,
+                memory_id=newer.id,
+                other_id=older.id,
+                evidence="They were said on different machines, and disagree",
+                raised_at=core.now(),
+            )
+        )

@@ -1,0 +1,96 @@
+"""Send this machine's changes from the outbox. The cursor moves only once the server has taken them."""
+
+from dataclasses import replace
+
+from sayonce.memory.relate import Relation, compare
+from sayonce.model import Memory, Origin, Status
+from sayonce.store.memories import Change as Entry
+from sayonce.sync import wire
+from sayonce.sync.channel import Base, Channel, understood
+from sayonce.sync.wire import Change, Words
+
+_READ = 500
+
+
+def push(channel: Channel) -> tuple[int, bool]:
+    """One batch. Returns how many changes went, and whether more of the outbox is waiting."""
+    store, position = channel.core.store, channel.cursor("pushed")
+    entries = store.memories.changes(position, _READ)
+    changes: list[Change] = []
+    bases: dict[str, Base] = {}
+    size = 0
+    for entry in entries:
+        if len(changes) == wire.BATCH or size > wire.BATCH_CHARACTERS:
+            break
+        position = entry.seq
+        if found := _difference(channel, entry):
+            change, bases[entry.uid] = found
+            if change.words or change.status or change.forgotten:
+                changes.append(change)
+                size += len(change.model_dump_json())
+    if changes:
+        _send(channel, changes)
+    if entries:
+        with store.write():
+            for uid, base in bases.items():
+                channel.agree(uid, base)
+            channel.advance("pushed", position)
+    return len(changes), bool(entries) and (len(entries) == _READ or position < entries[-1].seq)
+
+
+def _send(channel: Channel, changes: list[Change]) -> None:
+    core = channel.core
+    with core.store.write():  # The server may store them although we never hear so.
+        for change in changes:
+            channel.agree(change.uid, channel.base(change.uid) or Base())
+    body = wire.Push(changes=changes).model_dump(mode="json", exclude_defaults=True)
+    answer = understood(wire.Pushed, channel.link.connect().post(channel.path, body))
+    for uid in answer.refused:
+        if memory := core.store.memories.by_uid(uid):
+            core.troubles["team:refused"] = (
+                f"The team's server cannot store #{memory.id}. Reword it with `sayonce review`."
+            )
+
+
+def _difference(channel: Channel, entry: Entry) -> tuple[Change, Base] | None:
+    """What the server has not heard of this memory, and the base once it has."""
+    memory = entry.memory
+    if memory and (memory.project_id != channel.project_id or memory.kind not in channel.received_kinds):
+        return None
+    base, change = channel.base(entry.uid), Change.model_construct(uid=entry.uid)
+    if base and base.forgotten:
+        return None
+    if memory is None:  # What merely expired here is still the team's.
+        if base and channel.core.store.tombstones.get(entry.uid):
+            return Change(uid=entry.uid, forgotten=True), Base(forgotten=True)
+        return None
+    own = memory.origin is not Origin.TEAM
+    if base is None:
+        if not (own and memory.status is Status.ACTIVE and memory.kind in channel.sent_kinds):
+            return None
+        base = Base()
+    now = replace(channel.seen(memory, base), here=memory.status)
+    if own and now.words != base.words and memory.status in (Status.ACTIVE, Status.SUPERSEDED):
+        replaced = tuple(uid for uid in memory.replaces if _is_replaced_for_all(channel, uid))
+        change.words = Words.of(replace(memory, replaces=replaced), personal=channel.personal)
+        change.edited_from = base.text
+    if base.here != Status.SUPERSEDED and memory.status is Status.SUPERSEDED:
+        # To turn down a teammate's proposal, or to say their rule in one's own words, ends it only here.
+        if own or (base.here == Status.ACTIVE and not _was_restated(channel, memory)):
+            change.status, change.valid_until = "superseded", memory.valid_until
+    elif base.here == Status.SUPERSEDED and memory.status is Status.ACTIVE:
+        change.status = "active"
+    return change, replace(now, there=change.status or base.there)
+
+
+def _is_replaced_for_all(channel: Channel, uid: str) -> bool:
+    old = channel.core.store.memories.by_uid(uid)
+    return not (old and old.origin is Origin.TEAM and _was_restated(channel, old))
+
+
+def _was_restated(channel: Channel, old: Memory) -> bool:
+    successors = channel.core.store.memories.replacing_any([old.uid])
+    return any(
+        compare(new.text, old.text) is Relation.REPEAT and compare(old.text, new.text) is Relation.REPEAT
+        for new in successors
+    )

@@ -1,0 +1,167 @@
+"""Join, leave, and keep every joined project in step with its server."""
+
+from __future__ import annotations
+
+import threading
+import time
+from dataclasses import dataclass, replace
+
+from sayonce.errors import SayonceError, UnavailableError
+from sayonce.memory.core import Core
+from sayonce.model import Json, Project, iso, one_line
+from sayonce.sync import links, wire
+from sayonce.sync.channel import channels_of, understood
+from sayonce.sync.links import Link
+from sayonce.sync.pull import pull
+from sayonce.sync.push import push
+
+PULL_SECONDS = 15.0
+_LONGEST_WAIT = 120.0
+
+
+@dataclass(slots=True)
+class _Health:
+    due: float = 0.0
+    wait: float = 0.0  # Above 0 while it fails.
+    synced_at: float | None = None
+    error: str | None = None
+
+
+class Syncer:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self._lock = threading.RLock()
+        self._health: dict[str, _Health] = {}
+
+    def join(self, project: Project, link: Link, *, personal: bool, confirm: bool) -> Json:
+        """Without `confirm`, only tell what would be sent. The server then hears the git identity alone."""
+        if project.excluded:
+            raise SayonceError(f"{project.name} is excluded. `sayonce projects exclude --undo` changes that.")
+        keys = self._core.store.projects.keys(project.id)
+        asked = wire.Join(
+            name=project.name,
+            remotes=[value[:500] for kind, value in keys if kind == "remote"][:20],
+            roots=[value for kind, value in keys if kind == "root"][:20],
+            personal=personal,
+            dry_run=not confirm,
+        )
+        joined = understood(wire.Joined, link.connect().post("/sync/join", asked.model_dump()))
+        link = replace(link, member=joined.member, read_only=joined.read_only, spaces=joined.spaces)
+        channels = list(channels_of(self._core, link))
+        offered = [] if link.read_only else [memory for channel in channels for memory in channel.offered()]
+        if confirm:
+            with self._lock:
+                for channel in channels:
+                    channel.start_over()
+                self._replace_link(project, link)
+        shown = joined.model_dump(exclude={"spaces"})
+        return shown | {"url": link.url, "results": [memory.to_json() for memory in offered]}
+
+    def leave(self, project: Project) -> Json:
+        with self._lock:
+            link = self._link_of(project)
+            self._replace_link(project, None)
+        return {"project": project.name, "url": link.url}
+
+    def sync(self, project: Project | None = None) -> Json:
+        """Both directions, for this project or for all. One server's failure does not hold up another."""
+        totals, failures = {"sent": 0, "received": 0}, []
+        with self._lock:
+            if not (joined := [self._link_of(project)] if project else links.load(self._core.home)):
+                raise SayonceError("No project has joined a team. Run `sayonce team join URL --token TOKEN`.")
+            for link in joined:
+                try:
+                    more = True
+                    while more and not self._core.pace.stopping:
+                        more = self._exchange(link, totals, pulling=True)
+                except SayonceError as error:
+                    failures.append(error)
+        if failures:
+            raise type(failures[0])(f"{failures[0]} Nothing is lost: sync will try again by itself.")
+        return totals
+
+    def step(self) -> bool:
+        """Send what is new at once, and ask for the team's news now and then."""
+        more = False
+        with self._lock:
+            for link in links.load(self._core.home):
+                health = self._health.setdefault(link.project_id, _Health())
+                due = time.monotonic() >= health.due
+                if due or not health.wait:
+                    try:
+                        more |= self._exchange(link, {"sent": 0, "received": 0}, pulling=due)
+                    except SayonceError:
+                        continue  # It is noted in the link's health.
+        return more
+
+    def status(self) -> list[Json]:
+        rows = []
+        for link in links.load(self._core.home):
+            health = self._health.get(link.project_id, _Health())
+            project = self._core.store.projects.get(link.project_id)
+            rows.append(
+                {
+                    "project": project and project.name,
+                    "url": link.url,
+                    "member": link.member,
+                    "read_only": link.read_only,
+                    "personal": "global" in link.spaces,
+                    "synced_at": health.synced_at and iso(health.synced_at),
+                    "error": health.error,
+                }
+            )
+        return rows
+
+    def _exchange(self, link: Link, totals: dict[str, int], *, pulling: bool) -> bool:
+        """A batch for each channel. Returns whether more is waiting."""
+        health, trouble = self._health.setdefault(link.project_id, _Health()), f"team:{link.project_id}"
+        more = False
+        try:
+            for channel in channels_of(self._core, link):
+                sent, unsent = (0, False) if link.read_only else push(channel)
+                # Ours go first: the server merges, and what comes back then holds both sides.
+                received, unread = pull(channel) if (pulling or sent) and not unsent else (0, False)
+                totals["sent"] += sent
+                totals["received"] += received
+                more |= unsent or unread
+        except SayonceError as error:
+            health.wait = min(_LONGEST_WAIT, 2 * health.wait or 2.0)
+            health.due, health.error = time.monotonic() + health.wait, one_line(str(error), 400)
+            if not isinstance(error, UnavailableError):  # To be offline is no fault.
+                self._core.troubles[trouble] = (
+                    f"Team sync with {link.url} has stopped: the server refuses it. "
+                    "`sayonce team status` tells why, and `sayonce team leave` ends it."
+                )
+            raise
+        if more:
+            health.due = 0.0
+        elif pulling:
+            self._health[link.project_id] = _Health(time.monotonic() + PULL_SECONDS, 0.0, self._core.now())
+            self._core.troubles.pop(trouble, None)
+        return more
+
+    def _link_of(self, project: Project) -> Link:
+        for link in links.load(self._core.home):
+            if self._is_for(link, project):
+                return link
+        raise SayonceError(f"{project.name} has joined no team. `sayonce team status` lists those that have.")
+
+    def _is_for(self, link: Link, project: Project) -> bool:
+        linked = self._core.store.projects.get(link.project_id)  # It may have been merged into another.
+        return linked is not None and linked.id == project.id
+
+    def _replace_link(self, project: Project, link: Link | None) -> None:
+        known = links.load(self._core.home)
+        others = [other for other in known if not self._is_for(other, project)]
+        links.save(self._core.home, [*others, link] if link else others)
+        for old in (old for old in known if old not in others):
+            self._health.pop(old.project_id, None)
+            self._core.troubles.pop(f"team:{old.project_id}", None)
+
+
+def syncer_of(core: Core) -> Syncer:
+    """The daemon's job and its routes share one, so that they take turns."""
+    return _SYNCERS.setdefault(core, Syncer(core))
+
+
+_SYNCERS: dict[Core, Syncer] = {}

@@ -1,0 +1,167 @@
+"""What travels between a machine and the team's server, and how it becomes a memory at either end."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.model import Json, Kind, Memory, Origin, Status, digest
+
+BATCH = 200
+BATCH_CHARACTERS = 300_000  # With one more memory of the greatest length, still within a request's limit.
+_PERSONAL_DETAILS = ("accepted", "branch", "stopped", "talk")
+
+Time = Annotated[float, Field(ge=0, le=1e11)]
+Uid = Annotated[str, Field(min_length=1, max_length=200)]
+Standing = Literal["active", "superseded"]
+
+
+class Words(BaseModel):
+    """What the author said. Marks, sources and use stay on each machine."""
+
+    text: str
+    title: str = ""
+    kind: Kind = Kind.NOTE
+    origin: Origin = Origin.USER
+    time: Time = 0.0
+    tags: list[str] = []
+    files: list[str] = []
+    ref: str | None = None
+    session: str | None = None
+    agent: str | None = None
+    replaces: list[Uid] = Field([], max_length=1_000)
+    details: Json = {}
+
+    @classmethod
+    def of(cls, memory: Memory, *, personal: bool) -> Words:
+        return cls(
+            text=memory.text,
+            title=memory.title,
+            kind=memory.kind,
+            origin=memory.details.get("said_by", memory.origin),
+            time=min(max(memory.time, 0.0), 1e11),
+            tags=list(memory.tags),
+            files=[file for file in memory.files if _is_inside(file)],
+            ref=memory.ref,
+            session=memory.session if personal else None,
+            agent=memory.agent if personal else None,
+            replaces=[uid for uid in memory.replaces[-1_000:] if 0 < len(uid) <= 200],
+            details=_details(memory.details, personal=personal),
+        )
+
+    def fingerprint(self) -> str:
+        return digest(self.model_dump_json())
+
+    def draft(self, uid: str, project_id: str | None, author: str, *, personal: bool) -> Memory:
+        """As a teammate's, whatever origin it claims."""
+        return Memory(
+            uid=uid,
+            project_id=project_id,
+            origin=Origin.TEAM,
+            author=author,
+            text=self.text,
+            title=self.title,
+            kind=self.kind,
+            time=self.time,
+            tags=tuple(self.tags),
+            files=tuple(filter(_is_inside, self.files)),
+            ref=self.ref,
+            session=self.session if personal else None,
+            agent=self.agent if personal else None,
+            replaces=tuple(self.replaces),
+            details=_details(self.details, personal=personal) | {"said_by": self.origin.value},
+        )
+
+
+class Change(BaseModel):
+    """Only the parts that this machine changed, so that changes to different parts never collide."""
+
+    uid: Uid
+    words: Words | None = None
+    edited_from: str = ""  # The digest of the text that the new words were made from.
+    status: Standing | None = None
+    valid_until: Time | None = None
+    forgotten: bool = False
+
+
+class Push(BaseModel):
+    changes: list[Change] = Field(max_length=BATCH)
+
+
+class Pushed(BaseModel):
+    refused: dict[str, str]  # The reason, by uid.
+
+
+class Record(BaseModel):
+    """A memory as the server has it now. It has no words once it is forgotten."""
+
+    uid: Uid
+    changed_by: str
+    author: str = ""
+    words: Words | None = None
+    status: Standing = "active"
+    valid_until: Time | None = None
+
+
+class Page(BaseModel):
+    records: list[Record]
+    cursor: int
+    more: bool
+
+
+class Join(BaseModel):
+    """A project's git identity."""
+
+    name: str = Field(min_length=1, max_length=200)
+    remotes: list[Annotated[str, Field(max_length=500)]] = Field([], max_length=20)
+    roots: list[Annotated[str, Field(max_length=100)]] = Field([], max_length=20)
+    personal: bool = False
+    dry_run: bool = False
+
+
+class Joined(BaseModel):
+    member: str
+    read_only: bool
+    project: str
+    spaces: dict[str, str]  # Ids for "shared", and in personal mode for "summaries" and "global".
+
+
+def with_words(core: Core, known: Memory, draft: Memory) -> Memory:
+    """A stored memory with new words, which are redacted and scanned like any others."""
+    fresh = ingest.admit(replace(draft, origin=known.origin), core.config.privacy.patterns, core.now())
+    if known.origin is not Origin.TEAM:
+        fresh.details.pop("said_by", None)
+    names = ("text", "title", "kind", "time", "tags", "files")
+    is_suspect = fresh.status is Status.QUARANTINED and fresh.full_text != known.full_text
+    kept = {key: value for key, value in known.details.items() if key != "inferred"}
+    return replace(
+        known,
+        **{name: getattr(fresh, name) for name in names},
+        replaces=tuple(dict.fromkeys([*known.replaces, *fresh.replaces])),
+        details=kept | fresh.details,
+        status=Status.QUARANTINED if is_suspect and known.status is not Status.SUPERSEDED else known.status,
+    )
+
+
+def revived(core: Core, known: Memory) -> Memory:
+    """History is not scanned on arrival, so it is when it comes back into force."""
+    details = {key: value for key, value in known.details.items() if key != "retired"}
+    active = replace(known, status=Status.ACTIVE, valid_until=None, retired_at=None, details=details)
+    scanned = ingest.admit(active, core.config.privacy.patterns, core.now())
+    return replace(active, status=scanned.status, details=scanned.details)
+
+
+def _details(details: Json, *, personal: bool) -> Json:
+    """The others may quote a prompt or a command, and would reach an agent without being scanned."""
+    kept = {key: details[key] for key in _PERSONAL_DETAILS if personal and key in details}
+    return kept | ({"inferred": True} if details.get("inferred") else {})
+
+
+def _is_inside(file: str) -> bool:
+    path = PurePosixPath(file.replace("\\", "/"))
+    return not (path.is_absolute() or ".." in path.parts or file[1:2] == ":")

@@ -1,0 +1,80 @@
+"""Put the server together from the daemon's own routes and tools, and run it."""
+
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import Depends, FastAPI
+
+from sayonce.api.failures import explain_failures
+from sayonce.api.mcp.asker import Asker
+from sayonce.api.mcp.server import Askers, build, http_app
+from sayonce.api.routes import reading, writing
+from sayonce.edge import VERSION
+from sayonce.errors import NotAllowedError, SayonceError
+from sayonce.model import Caller, Delivery
+from sayonce.team import routes
+from sayonce.team.access import grant_for
+from sayonce.team.core import Server
+from sayonce.team.guard import UNKNOWN_TOKEN, Guard, bearer
+
+
+class _RemoteAsker(Asker):
+    def note_use(self, given: Sequence[Delivery]) -> None:
+        """Nothing fades on the server, so reading leaves no trace."""
+
+
+def create_app(server: Server, rate: int) -> FastAPI:
+    mcp = http_app(build("sayonce", _askers(server)), "/mcp")
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        embedding = threading.Thread(target=server.embed_until_stopped, name="vectors", daemon=True)
+        embedding.start()
+        async with mcp.router.lifespan_context(mcp):
+            yield
+        server.pace.stop()
+        embedding.join(3.0)
+
+    app = FastAPI(title="sayonce team", version=VERSION, docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.server = server
+    app.dependency_overrides.update(routes.OVERRIDES)  # type: ignore[arg-type]
+    app.add_middleware(Guard, database=server.database, rate=rate)
+    explain_failures(app)
+    app.include_router(routes.router)
+    app.include_router(reading.router, prefix="/api/v1", dependencies=[Depends(routes.bounded_listing)])
+    app.post("/api/v1/memories")(writing.save_memory)
+    app.post("/api/v1/memories/{memory_id}/revise")(writing.revise_memory)
+    app.add_route("/mcp", mcp, include_in_schema=False)  # type: ignore[arg-type]
+    return app
+
+
+def serve(server: Server, host: str, port: int, rate: int, announce: Callable[[str], None]) -> None:
+    """Until a signal ends it."""
+    app = create_app(server, rate)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listening = socket.create_server((host, port), family=family, backlog=1_024)
+    except OSError as error:
+        raise SayonceError(
+            f"The server cannot listen on {host}, port {port} ({error.strerror}). Choose another --port or --host."
+        ) from error
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    announce(f"http://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}")
+    # A log of requests would hold the text of every search.
+    config = uvicorn.Config(
+        app, log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=5
+    )
+    uvicorn.Server(config).run([listening])
+
+
+def _askers(server: Server) -> Askers:
+    def asker(headers: Mapping[str, str], project: str) -> Asker:
+        if (grant := grant_for(server.database, bearer(headers.get("authorization", "")))) is None:
+            raise NotAllowedError(UNKNOWN_TOKEN)
+        team = server.core(grant, project)
+        return _RemoteAsker(team.as_core(), Caller(agent=grant.member), team.only_project())
+
+    return asker

@@ -1,0 +1,180 @@
+"""What the product's logic is handed on the server: a core for one request, on one token's store."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from sayonce.config import Config
+from sayonce.errors import NotFoundError, UnavailableError
+from sayonce.memory.core import Core
+from sayonce.memory.graph import extract
+from sayonce.memory.graph.vocabulary import Vocabulary
+from sayonce.memory.pace import Pace
+from sayonce.memory.recall.local import read_query
+from sayonce.model import STANDING, Filter, Memory, Project
+from sayonce.team.access import Grant, Space
+from sayonce.team.database import Database
+from sayonce.team.store import TeamStore
+from sayonce.team.store.candidates import Meaning, TeamSource
+from sayonce.team.store.scoped import Scoped
+from sayonce.team.vectors import TeamEmbedding
+
+_IDLE = 2.0  # Seconds between looks for what other servers have stored.
+_STANDING_READ = 1_000
+logger = logging.getLogger(__name__)
+
+
+class Server:
+    """What the requests of one process share."""
+
+    def __init__(self, database: Database, config: Config) -> None:
+        self.database = database
+        self.config = config
+        self.pace = Pace()
+        self.troubles: dict[str, str] = {}
+        self.index = self  # `Embedding` reports there that it is no longer `loading`.
+        self.loading = True
+        self.embedding = TeamEmbedding(cast(Core, self), database)
+
+    @property
+    def embedder_name(self) -> str:
+        model = self.embedding.model
+        return model.name if model else "loading" if self.loading else "off"
+
+    def core(self, grant: Grant, project: str = "") -> TeamCore:
+        """With a project's name it reaches only that, and the member's personal spaces for it."""
+        return TeamCore(
+            self, replace(grant, spaces=_within(grant, _named(grant, project))) if project else grant
+        )
+
+    def embed_until_stopped(self) -> None:
+        seen, told = 0, set[str]()
+        while not self.pace.stopping:
+            try:
+                self.embedding.open()
+                for trouble in set(self.troubles.values()) - told:
+                    logger.warning("%s", trouble)
+                told = set(self.troubles.values())
+                if self.embedding.step():
+                    continue
+            except UnavailableError:
+                pass  # It is logged already.
+            except Exception:
+                logger.exception("Embedding failed")
+            seen = self.pace.wait_for_news(seen, _IDLE)
+
+
+class TeamCore:
+    def __init__(self, server: Server, grant: Grant) -> None:
+        self.grant = grant
+        self.config = server.config
+        self.pace = server.pace
+        self.store = TeamStore(Scoped(server.database, grant))
+        self.projects = _Projects(grant)
+        self.standing = _Standing(self.store)
+        self.index = _Index(server, self.store)
+
+    def as_core(self) -> Core:
+        """It has every part that the server's routes and tools reach; the tests call them all."""
+        return cast(Core, self)
+
+    def now(self) -> float:
+        return round(time.time(), 3)
+
+    def problems(self) -> list[str]:
+        """The server's troubles are its operator's, who has the log."""
+        return []
+
+    def only_project(self) -> Project | None:
+        """A token for one project need not name it."""
+        spaces = self.grant.shared or self.grant.spaces
+        return self.store.projects.get(spaces[0].id) if len(spaces) == 1 else None
+
+
+class _Projects:
+    def __init__(self, grant: Grant) -> None:
+        self._grant = grant
+
+    def scope(self, project: Project) -> tuple[str | None, ...]:
+        return tuple(space.id for space in _within(self._grant, _named(self._grant, project.name)))
+
+
+class _Standing:
+    """Read anew each time, since another server may have changed them."""
+
+    def __init__(self, store: TeamStore) -> None:
+        self._store = store
+
+    def of(self, scope: tuple[str | None, ...]) -> list[Memory]:
+        return self._store.memories.find(Filter(projects=scope, kinds=STANDING), _STANDING_READ)
+
+    def changed(self) -> None:
+        """Nothing is kept."""
+
+
+class _Index:
+    """Keywords are a column of the memory's own row, the graph is written with it, and vectors follow."""
+
+    def __init__(self, server: Server, store: TeamStore) -> None:
+        self._store = store
+        self.embedding = server.embedding
+        self.embedder_name = server.embedder_name
+        self.linker = self
+
+    @contextmanager
+    def source(self, query: str, where: Filter) -> Iterator[TeamSource]:
+        model, db = self.embedding.model, self._store.db
+        words, vector = read_query(self.embedding, query, model)
+        with db.holding():
+            meaning = None
+            if model and vector is not None:
+                meaning = Meaning(model, vector, self.embedding.centre(db, model))
+            yield TeamSource(self._store, words, where, meaning)
+
+    def add(self, memory: Memory) -> None:
+        self._store.graph.add(memory.id, extract.read(memory, Vocabulary()))
+
+    def update(self, before: Memory, after: Memory) -> None:
+        if (before.full_text, before.tags, before.files) != (after.full_text, after.tags, after.files):
+            self._store.graph.remove(before.id)
+            self.add(after)
+
+    def remove(self, memories: Sequence[Memory]) -> None:
+        """What was derived from a row is deleted with it."""
+
+    def step(self, *, hurry: bool) -> bool:
+        """As the linker: nothing ever waits to be linked."""
+        return False
+
+    def cosines(self, text: str, others: Sequence[Memory]) -> dict[int, float]:
+        model = self.embedding.model
+        if not (model and model.in_process and model.understands):
+            return {}
+        vectors = model.embed([text, *(other.text for other in others[:6])])
+        return dict(
+            zip((other.id for other in others), np.dot(vectors[1:], vectors[0]).tolist(), strict=False)
+        )
+
+
+def _named(grant: Grant, name: str) -> Space:
+    """The same answer for a project that is another's as for one that does not exist."""
+    if space := next((space for space in grant.spaces if space.name == name), None):
+        return space
+    names = ", ".join(space.name for space in grant.shared[:30]) or "none yet"
+    raise NotFoundError(f"This token reaches no project named {name[:120]!r}. It reaches: {names}.")
+
+
+def _within(grant: Grant, project: Space) -> tuple[Space, ...]:
+    if project.owner:
+        return (project,)
+    return (
+        project,
+        *(space for space in grant.spaces if space.owner and space.parent_id in (project.id, None)),
+    )

@@ -1,0 +1,141 @@
+"""Connections to PostgreSQL, and the schema. Any number of processes may start against it at once."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any
+
+import psycopg
+from pgvector.psycopg import register_vector
+from psycopg import errors
+from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool
+
+from sayonce.errors import SayonceError, UnavailableError
+from sayonce.model import Json, one_line
+
+Connection = psycopg.Connection[Json]
+_SCHEMA_LOCK = 0x7361796F6E6365
+_CONNECTIONS = 10
+_PGVECTOR = (0, 8)  # The first whose index scan goes on until enough rows have passed a filter.
+# No statement is prepared: each is planned for its own project, which may be tiny or huge.
+_OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "connect_timeout": 10}
+_SETTINGS = """
+    SET jit = off; SET max_parallel_workers_per_gather = 0; SET random_page_cost = 1.1;
+    SET idle_in_transaction_session_timeout = '120s';
+    SET hnsw.iterative_scan = relaxed_order; SET hnsw.ef_search = 100"""
+logger = logging.getLogger(__name__)
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        _prepare(url)
+        self._pool: ConnectionPool[Connection] = ConnectionPool(
+            url,
+            kwargs=_OPTIONS | {"row_factory": dict_row},
+            configure=_configure,
+            min_size=1,
+            max_size=_CONNECTIONS,
+            timeout=10,
+            reconnect_timeout=2,  # Then the next request tries anew, in place of an ever longer wait.
+            open=True,
+        )
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        with explained():
+            connection = self._pool.getconn()
+            try:
+                self._pool.check_connection(connection)
+            except psycopg.OperationalError:  # After a restart of the database, the others are dead too.
+                self._pool.putconn(connection)
+                self._pool.check()
+                connection = self._pool.getconn()
+            try:
+                yield connection
+            finally:
+                self._pool.putconn(connection)
+
+    def rows(self, sql: str, parameters: Json | None = None) -> list[Json]:
+        with self.connection() as connection:
+            return rows_of(connection, sql, parameters)
+
+    def close(self) -> None:
+        self._pool.close()
+
+
+def rows_of(connection: Connection, sql: str, parameters: Json | None = None) -> list[Json]:
+    with explained():
+        cursor = connection.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """PostgreSQL's own messages may name hosts and rows, so a client is not shown them."""
+    try:
+        yield
+    except (psycopg.DataError, errors.ProgramLimitExceeded, UnicodeEncodeError) as error:
+        raise SayonceError(
+            "The database cannot take a value of this request: it is too large, or is not valid text."
+        ) from error
+    except (psycopg.OperationalError, errors.ReadOnlySqlTransaction) as error:
+        logger.warning("The database does not answer: %s", one_line(str(error), 200))
+        raise UnavailableError("The team's database does not answer. Try again in a moment.") from error
+
+
+def lock_schema(connection: psycopg.Connection[Any]) -> None:
+    """Until the transaction ends."""
+    connection.execute("SELECT pg_advisory_xact_lock(%s)", [_SCHEMA_LOCK])
+
+
+def _configure(connection: Connection) -> None:
+    register_vector(connection)
+    connection.execute(_SETTINGS)
+
+
+def _prepare(url: str) -> None:
+    try:
+        psycopg.conninfo.conninfo_to_dict(url)
+    except psycopg.ProgrammingError:  # Its message would repeat a password.
+        raise SayonceError("--database takes a URL such as postgresql://user@host/name.") from None
+    try:
+        with psycopg.connect(url, **_OPTIONS) as connection, connection.transaction():
+            lock_schema(connection)
+            _require_pgvector(connection)
+            _migrate(connection)
+    except psycopg.Error as error:
+        raise UnavailableError(
+            f"The database cannot be used: {one_line(str(error), 300)} "
+            "Check --database, that PostgreSQL is running, and that this user owns the database."
+        ) from error
+
+
+def _require_pgvector(connection: psycopg.Connection[Any]) -> None:
+    try:
+        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except psycopg.Error as error:
+        raise SayonceError(
+            f"The database lacks pgvector ({error.diag.message_primary}). Install it, "
+            "and as a superuser run `CREATE EXTENSION vector` in this database."
+        ) from error
+    [(version,)] = connection.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if tuple(map(int, version.split(".")[:2])) < _PGVECTOR:
+        raise SayonceError(
+            f"pgvector is {version}. Install 0.8 or newer; then `ALTER EXTENSION vector UPDATE`."
+        )
+
+
+def _migrate(connection: psycopg.Connection[Any]) -> None:
+    connection.execute("CREATE SCHEMA IF NOT EXISTS sayonce")
+    connection.execute("CREATE TABLE IF NOT EXISTS sayonce.migrations (name text PRIMARY KEY)")
+    applied = {name for (name,) in connection.execute("SELECT name FROM sayonce.migrations")}
+    scripts = {script.name: script for script in (files(__package__) / "migrations").iterdir()}
+    if applied - scripts.keys():
+        raise SayonceError("A newer sayonce has migrated this database. Run `sayonce upgrade` here too.")
+    for name in sorted(scripts.keys() - applied):
+        connection.execute(scripts[name].read_bytes())
+        connection.execute("INSERT INTO sayonce.migrations VALUES (%s)", [name])

@@ -1,0 +1,105 @@
+"""The server's side of sync: take a machine's changes, and hand out everyone's in the order of commit."""
+
+from dataclasses import replace
+
+from sayonce.errors import SayonceError, UnavailableError
+from sayonce.memory import ingest
+from sayonce.memory.core import Core
+from sayonce.model import Memory, Status, Tombstone, digest, text_digest
+from sayonce.sync import wire
+from sayonce.sync.wire import Change, Page, Push, Pushed, Record, Words
+from sayonce.team.access import Space
+from sayonce.team.core import TeamCore
+from sayonce.team.store.memories import COLUMNS, memory_of
+
+
+def push(team: TeamCore, space: Space, batch: Push) -> Pushed:
+    """Sending a batch again changes nothing. One bad memory does not hold up the others."""
+    refused = {}
+    with team.store.write():
+        for change in batch.changes:
+            try:
+                with team.store.db.attempt():
+                    _apply(team, space, change)
+            except UnavailableError:
+                raise
+            except SayonceError as error:
+                refused[change.uid] = str(error)
+    return Pushed(refused=refused)
+
+
+def pull(team: TeamCore, space: Space, after: int) -> Page:
+    db = team.store.db
+    with db.holding():
+        # Both reads stop at one committed change, so the second cannot run ahead of the first.
+        [last] = db.values("SELECT seq FROM projects")
+        if last <= after:
+            return Page(records=[], cursor=after, more=False)
+        span = f"WHERE seq > %(after)s AND seq <= %(last)s ORDER BY seq LIMIT {wire.BATCH + 1}"
+        rows = db.rows(f"SELECT {COLUMNS}, seq, changed_by FROM memories m {span}", after=after, last=last)
+        rows += db.rows(f"SELECT uid, seq, changed_by FROM tombstones {span}", after=after, last=last)
+    records: list[Record] = []
+    size = 0
+    for row in sorted(rows, key=lambda row: row["seq"]):
+        if len(records) == wire.BATCH or size > wire.BATCH_CHARACTERS:
+            return Page(records=records, cursor=after, more=True)
+        record = Record(uid=row["uid"], changed_by=row["changed_by"])
+        if "text" in row:
+            memory = memory_of(row)
+            record.author, record.valid_until = row["author"], memory.valid_until
+            record.words = Words.of(memory, personal=bool(space.owner))
+            # What is quarantined here goes out as it came, and each machine scans it again.
+            record.status = "superseded" if memory.status is Status.SUPERSEDED else "active"
+            size += len(memory.text)
+        records.append(record)
+        after = row["seq"]
+    return Page(records=records, cursor=last, more=False)
+
+
+def _apply(team: TeamCore, space: Space, change: Change) -> None:
+    core, member = team.as_core(), team.grant.member
+    known = team.store.memories.by_uid(change.uid)
+    if change.forgotten:
+        _forget(team, space, change.uid, known)
+        return
+    memory = known
+    if change.words:
+        draft = change.words.draft(change.uid, space.id, member, personal=bool(space.owner))
+        draft = replace(draft, time=min(draft.time, core.now()))
+        if known is None:
+            stored = ingest.remember(core, draft, compare=False)
+            memory = stored.memory if stored.outcome is ingest.Outcome.ADDED else None
+        elif known.author == member:  # Nobody puts words into another's mouth.
+            memory = _edit(core, known, draft, change.edited_from)
+    if memory and change.status == "superseded" and memory.status is not Status.SUPERSEDED:
+        memory = ingest.retire(core, memory, f"by {member}", until=change.valid_until)
+    elif memory and change.status == "active" and memory.status is Status.SUPERSEDED:
+        memory = ingest.update(core, wire.revived(core, memory))
+    if known and memory == known:  # The sender may have passed over a version while its own was waiting.
+        team.store.memories.touch(known.id)
+
+
+def _edit(core: Core, known: Memory, draft: Memory, edited_from: str) -> Memory:
+    """If two machines reworded it at once, the later holds and the earlier is kept as its history."""
+    edited = wire.with_words(core, known, draft)
+    if known.standing and text_digest(known.text) not in (edited_from, text_digest(edited.text)):
+        version = replace(known, uid=digest(known.uid, known.text), ref=None, replaces=())
+        stored = ingest.remember(core, version, compare=False)
+        if stored.outcome is ingest.Outcome.ADDED:
+            ingest.retire(core, stored.memory, "reworded on another machine")
+            edited = replace(edited, replaces=(*edited.replaces, version.uid))
+    return ingest.update(core, edited)
+
+
+def _forget(team: TeamCore, space: Space, uid: str, known: Memory | None) -> None:
+    if known:
+        ingest.remove(team.as_core(), [known])
+    team.store.tombstones.add(
+        Tombstone(
+            uid=uid,
+            project_id=space.id,
+            text_digest=text_digest(known.text) if known else "",
+            ref_digest=digest(known.ref) if known and known.ref else None,
+            time=team.now(),
+        )
+    )

@@ -1,0 +1,132 @@
+"""The routes that only the server has, and what the daemon's own routes depend on here."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Query, Request
+from pydantic import BaseModel
+
+from sayonce.api import scope
+from sayonce.api.routes import writing
+from sayonce.edge import VERSION
+from sayonce.errors import NotFoundError, TooLargeError
+from sayonce.memory.core import Core
+from sayonce.memory.filters import choice
+from sayonce.memory.save import save
+from sayonce.model import Caller, Json, Kind, Memory, Project
+from sayonce.sync import wire
+from sayonce.team import exchange, joining
+from sayonce.team.access import Grant, Space
+from sayonce.team.core import Server, TeamCore
+from sayonce.team.guard import HEALTH
+
+MAX_LISTED = 1_000
+router = APIRouter()
+
+
+async def _server(request: Request) -> Server:
+    server: Server = request.app.state.server
+    return server
+
+
+async def _grant(request: Request) -> Grant:
+    grant: Grant = request.state.grant
+    return grant
+
+
+TheServer = Annotated[Server, Depends(_server)]
+TheGrant = Annotated[Grant, Depends(_grant)]
+
+
+async def _team(
+    server: TheServer, grant: TheGrant, project: Annotated[str, Query(description="A project's name.")] = ""
+) -> TeamCore:
+    return server.core(grant, project)
+
+
+Team = Annotated[TeamCore, Depends(_team)]
+
+
+async def _core(team: Team) -> Core:
+    return team.as_core()
+
+
+async def _project(team: Team) -> Project | None:
+    return team.only_project()
+
+
+async def _caller(grant: TheGrant) -> Caller:
+    """Whoever writes here directly is an agent. A person's words come by sync."""
+    return Caller(agent=grant.member)
+
+
+OVERRIDES = {scope.core_of: _core, scope.project_of: _project, scope.caller_of_request: _caller}
+
+
+async def bounded_listing(request: Request) -> None:
+    limit = request.query_params.get("limit", "")
+    try:
+        unbounded = request.url.path.endswith("/memories") and not 0 < float(limit) <= MAX_LISTED
+    except ValueError:  # Absent, or about to be refused by the route.
+        return
+    if unbounded:
+        raise TooLargeError(f"The server lists 1 to {MAX_LISTED:,} memories at once. Page with `offset`.")
+
+
+async def _space(grant: TheGrant, space_id: str) -> Space:
+    if space := next((space for space in grant.spaces if space.id == space_id), None):
+        return space
+    raise NotFoundError("This token does not reach that project. Run `sayonce team join` again.")
+
+
+TheSpace = Annotated[Space, Depends(_space)]
+
+
+class Saved(BaseModel):
+    """mnemonic's form. Its other keys are ignored."""
+
+    content: str
+    title: str = ""
+    memory_type: str = "note"
+    tags: str | list[str] = ""
+
+
+@router.get(HEALTH)
+def health(server: TheServer) -> Json:
+    """200 while the database answers. `indexing` is true while some memory waits for its vectors."""
+    server.database.rows("SELECT 1")
+    indexing = server.loading or bool(server.embedding.pending())
+    return {"ok": True, "version": VERSION, "embedder": server.embedder_name, "indexing": indexing}
+
+
+@router.post("/save")
+def save_as_mnemonic(
+    core: scope.TheCore, caller: scope.TheCaller, project: scope.AnyProject, saved: Saved
+) -> Json:
+    """Store a memory that is sent as mnemonic's Memory API sink sends it."""
+    tags = saved.tags.split(",") if isinstance(saved.tags, str) else saved.tags
+    draft = Memory(text=saved.content, title=saved.title, tags=tuple(tags))
+    return writing.outcome(save(core, caller, project, draft, choice(Kind, saved.memory_type or "note")))
+
+
+@router.post("/api/v1/sync/join")
+def join(server: TheServer, grant: TheGrant, asked: wire.Join) -> wire.Joined:
+    """Find or make the project with this git identity."""
+    return joining.join(server.database, grant, asked)
+
+
+@router.post("/api/v1/sync/{space_id}")
+def push(server: TheServer, grant: TheGrant, space: TheSpace, batch: wire.Push) -> wire.Pushed:
+    """Take a machine's changes."""
+    return exchange.push(server.core(replace(grant, spaces=(space,))), space, batch)
+
+
+@router.get("/api/v1/sync/{space_id}")
+def pull(
+    server: TheServer,
+    grant: TheGrant,
+    space: TheSpace,
+    after: Annotated[int, Query(ge=0, le=scope.LARGEST_ID)] = 0,
+) -> wire.Page:
+    """What has changed since a cursor."""
+    return exchange.pull(server.core(replace(grant, spaces=(space,))), space, after)
