@@ -91,7 +91,7 @@ def grow(core: Core, originals: int, size: int) -> None:
                 copied = f"SELECT {values} FROM {table} WHERE {key} <= {originals}"
                 db.run(f"INSERT INTO {table} ({', '.join(columns)}) {copied}")
             copies = [(entry + shift, part.tobytes()) for (entry, _), part in zip(stored, moved, strict=True)]
-            core.store.vectors.put(model.name, model.width, copies)
+            core.store.vectors.put(model.name, model.width, copies, {entry: "" for entry, _ in copies})
         core.index.mirror.add_vectors(model, copies)
 
 

@@ -11,7 +11,7 @@ import sys
 import threading
 from pathlib import Path
 
-from sayonce.daemon import lock, log, trouble
+from sayonce.daemon import heap, lock, log, trouble
 from sayonce.daemon.hooks import Hooks
 from sayonce.daemon.listener import Listener
 from sayonce.daemon.service import Service
@@ -71,6 +71,7 @@ def _prepare_process(home: Path) -> None:
     sys.setswitchinterval(0.0005)
     os.environ["SQLITE_TMPDIR"] = str(home)  # VACUUM copies every memory into a temporary file.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    heap.share_arenas()
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
 

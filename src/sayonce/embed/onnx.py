@@ -1,12 +1,13 @@
 """Embed text in this process with a sentence model in ONNX form.
 
-A cached model is found without the network and without importing the hub's client, which would stay
-in memory for as long as the daemon runs.
+A cached model is found without the network.
 """
 
 from __future__ import annotations
 
 import os
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
+_DOWNLOAD_SECONDS = 1_800
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * _MAX_TOKENS  # Bounds the tokenizer's work on a huge text.
 _BATCH_TOKENS = 384  # On one thread, larger batches are no faster and only cost memory.
@@ -194,22 +196,29 @@ def _cached(model: str) -> tuple[Path, Path] | None:
 
 
 def _download(model: str) -> tuple[Path, Path]:
-    from huggingface_hub import hf_hub_download
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
-    def fetch(name: str) -> Path | None:
-        try:
-            return Path(hf_hub_download(model, name, cache_dir=_hub_cache()))
-        except RemoteEntryNotFoundError:
-            return None
-        except Exception as error:  # The hub's, the HTTP client's or the disk's.
-            raise UnavailableError(
-                f"The model {model} could not be downloaded ({' '.join(str(error).split())[:200]}). "
-                "Check the name and the network, or point embedder.model at a folder that holds the model."
-            ) from error
-
-    if (tokenizer := fetch(_TOKENIZER)) and (graph := next(filter(None, map(fetch, _GRAPHS)), None)):
-        return graph, tokenizer
+    script = Path(__file__).with_name("download.py")
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", script, model, _hub_cache(), _TOKENIZER, *_GRAPHS],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_DOWNLOAD_SECONDS,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        failure = (
+            (done.stdout or done.stderr[-200:] or b"it was ended").decode(errors="replace")
+            if done.returncode
+            else ""
+        )
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        failure = "it took too long" if isinstance(error, subprocess.TimeoutExpired) else str(error)
+    if failure:
+        raise UnavailableError(
+            f"The model {model} could not be downloaded ({' '.join(failure.split())[:200]}). "
+            "Check the name and the network, or point embedder.model at a folder that holds the model."
+        )
+    if files := _cached(model):
+        return files
     raise UnavailableError(
         f"The model {model} does not offer {_TOKENIZER} and one of {', '.join(_GRAPHS)}. "
         f"Set embedder.model to one that does, such as {DEFAULT_MODEL}."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sayonce.errors import UnavailableError
 from sayonce.memory.searchable import passages_of
+from sayonce.model import digest
 
 if TYPE_CHECKING:
     from sayonce.config import EmbedderSettings
@@ -73,12 +74,17 @@ class Embedding:
                     self._tidy = True
                 return False
             texts = {entry: passages_of(memory) for entry, memory in store.entries.memories(waiting).items()}
+            digests = {entry: digest(*passages) for entry, passages in texts.items()}
+            known = store.vectors.by_digest(model.name, model.width, list(digests.values()))
+            rows = [(entry, known[digests[entry]]) for entry in texts if digests[entry] in known]
             try:
-                rows = self._embedded(model, texts)
+                rows += self._embedded(
+                    model, {e: text for e, text in texts.items() if digests[e] not in known}
+                )
             except UnavailableError as error:
                 self._fail(error)
                 return False
-            store.vectors.put(model.name, model.width, rows)
+            store.vectors.put(model.name, model.width, rows, digests)
             mirror.add_vectors(model, rows)
             if not self._standing_in:
                 self._patience = _RETRY_SECONDS[0]

@@ -1,6 +1,6 @@
 """The graph's tables. Whatever is read from them is counted over the memories that pass a filter."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from sayonce.model import Filter, Json
 from sayonce.store.database import Database, among, as_json
@@ -83,10 +83,13 @@ class Graph:
         )
         return [(entry, entity) for entry, entity in rows]
 
-    def ending_in(self, ending: str) -> Iterator[str]:
-        """Reads the whole table, but not before the first is asked for."""
-        sql = "SELECT entity FROM mentions WHERE substr(entity, -length(?1)) = ?1"
-        yield from self._db.values(f"{sql} GROUP BY 1 ORDER BY count(*) DESC", [ending])
+    def files_named(self, ending: str) -> list[str]:
+        """Those whose path ends so, the most mentioned first."""
+        return self._db.values(
+            """SELECT entity FROM mentions WHERE entity = ?1 OR substr(entity, -1 - length(?1)) = '/' || ?1
+            GROUP BY entity ORDER BY count(*) DESC""",
+            [ending],
+        )
 
     def latest(self, entities: Sequence[str], limit: int) -> list[str]:
         """For each, the last entries to mention it, each followed by its company, with commas."""

@@ -1,6 +1,6 @@
 """The vectors table. Each row names its model, so two models can never be mixed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from sayonce.store.database import Database, among, as_json
 
@@ -15,11 +15,11 @@ class Vectors:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, model: str, width: int, rows: Sequence[Stored]) -> None:
+    def put(self, model: str, width: int, rows: Sequence[Stored], digests: Mapping[int, str]) -> None:
         """By entry. One that was removed in the meantime is passed over."""
         self._db.run_many(
-            "INSERT OR REPLACE INTO vectors SELECT id, ?, ?, ? FROM entries WHERE id = ?",
-            [(model, len(data) // width, data, entry) for entry, data in rows],
+            "INSERT OR REPLACE INTO vectors SELECT id, ?, ?, ?, ? FROM entries WHERE id = ?",
+            [(model, digests[entry], len(data) // width, data, entry) for entry, data in rows],
         )
 
     def pages(self, model: str, width: int) -> Iterator[list[Stored]]:
@@ -29,6 +29,13 @@ class Vectors:
         while rows := self._db.committed_rows(sql, [last, model, width, _PAGE]):
             last = rows[-1][0]
             yield [(entry, data) for _, entry, data in rows]
+
+    def by_digest(self, model: str, width: int, digests: Sequence[str]) -> dict[str, bytes]:
+        one = f"SELECT data FROM vectors WHERE digest = asked.value AND {_SOUND} LIMIT 1"
+        rows = self._db.rows(
+            f"SELECT value, ({one}) FROM json_each(?) asked", [model, width, as_json(list(digests))]
+        )
+        return {digest: data for digest, data in rows if data}
 
     def of_memories(self, model: str, width: int, memory_ids: Sequence[int]) -> dict[int, bytes]:
         rows = self._db.rows(

@@ -2,6 +2,7 @@
 
 import time
 
+from sayonce.daemon import heap
 from sayonce.daemon.jobs import Job
 from sayonce.memory.core import Core
 from sayonce.memory.recall import prompts
@@ -9,6 +10,7 @@ from sayonce.model import DAY
 from sayonce.sources.backfill import is_reading_commits
 
 _WARM_PROJECTS = 3
+_RELEASE_SECONDS = 3.0
 _REFRESH_SECONDS = DAY / 4
 
 
@@ -20,10 +22,15 @@ class Embed(Job):
     def __init__(self, core: Core) -> None:
         self._core = core
         self._embedding = core.index.embedding
+        self._released_at = 0.0
 
     def step(self) -> bool:
         self._embedding.open()
-        return not is_reading_commits(self._core) and self._embedding.step()
+        more = not is_reading_commits(self._core) and self._embedding.step()
+        if not more and time.monotonic() - self._released_at > _RELEASE_SECONDS:
+            self._released_at = time.monotonic()
+            heap.release()  # Opening a model leaves 20 MB behind, and an import more.
+        return more
 
     def pending(self) -> int:
         return self._embedding.unsettled + self._embedding.pending()

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-from itertools import chain
 from typing import TYPE_CHECKING
 
 from sayonce.memory.graph.names import folded
@@ -102,7 +101,8 @@ def _resolved(core: Core, asked: str, where: Filter) -> tuple[str, list[tuple[in
     from sayonce.memory.graph.known import KNOWN
 
     graph, path, known = core.store.graph, asked.casefold().removeprefix("./"), KNOWN.get(folded(asked))
-    for key in chain([folded(asked), path, known.key if known else path], graph.ending_in(f"/{path}")):
+    keys = [known.key] if known else graph.files_named(path) if "." in path else []
+    for key in [*keys, folded(asked)]:
         if mentioning := graph.mentioning(key, where):
             return key, mentioning
     return "", []

@@ -18,15 +18,36 @@ Mention = tuple[int, int, Entity]  # Where in its sentence it starts and ends.
 
 _MOST_ENTITIES = 200
 _MOST_FILES = 12  # A change to more files than this is about none of them.
+_FILES_OF_ONE_CHANGE = 4  # With more, it cannot be told which file a sentence is about.
 _MOST_EDGES = 24
 _EXTENSIONS = CODE | frozenset(
-    "md rst txt json toml yaml yml ini cfg sql sh html css scss xml lock proto tf env".split()
-)  # noqa: SIM905
+    [
+        "md",
+        "rst",
+        "txt",
+        "json",
+        "toml",
+        "yaml",
+        "yml",
+        "ini",
+        "cfg",
+        "sql",
+        "sh",
+        "html",
+        "css",
+        "scss",
+        "xml",
+        "lock",
+        "proto",
+        "tf",
+        "env",
+    ]
+)
 _SENTENCE = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n(?=\s*[-*] )")
 _TOKEN = re.compile(r"[.@]?\w+(?:[./-]+\w+)*(?:\+\+|#(?!\w))?", re.ASCII)
 _SYMBOL = re.compile(r"[A-Za-z][a-z0-9]+(?:[A-Z][a-z0-9]+)+|[A-Za-z][A-Za-z0-9]+(?:_[A-Za-z0-9]+)+")
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?|testing|specs?|__tests__)/|(?:^|/)test_|[._](?:test|spec)\.")
-_DOC_FILE = re.compile(r"\.(?:md|rst)$|(?:^|/)docs?/")
+_DOC_FILE = re.compile(r"\.(?:mdx?|rst|adoc)$")
 _VERB = re.compile(
     r"\b(?:(?P<added_to>add(?:s|ed|ing)?|introduc(?:e|es|ed|ing)|implement(?:s|ed|ing)?|feat)"
     r"|(?P<fixed_in>fix(?:es|ed|ing)?|bugfix|resolv(?:e|es|ed)|repair(?:s|ed)?)"
@@ -36,6 +57,7 @@ _VERB = re.compile(
     re.IGNORECASE,
 )
 _PLACING = re.compile(r"\b(?:in|to|into|inside) (?:the |our )?`?$", re.IGNORECASE)
+_SETTING = re.compile(r"\b(?:on|in|under|with|since) $")  # "Fixed on Python 3.12" did not fix Python.
 # What stands before the first entity, what stands between the two, and whether the first is the newer.
 _REPLACEMENTS = [
     (re.compile(rf"(?i){before}(?:the |our )?$"), re.compile(rf"(?i){between}(?:the |our )?"), newer_first)
@@ -70,7 +92,7 @@ def read(memory: Memory, vocabulary: Vocabulary) -> Reading:
             if len(edges) < _MOST_EDGES and not sentence.endswith("?"):
                 # Only the opening sentence is surely about the files of the whole memory.
                 edges += _replacements(sentence, mentions) or _changes(
-                    sentence, mentions, [] if number else files
+                    sentence, mentions, [] if number or len(files) > _FILES_OF_ONE_CHANGE else files
                 )
     entities += [entity for tag in memory.tags if (entity := _named(folded(tag), vocabulary))]
     by_key: dict[str, Entity] = {}
@@ -144,10 +166,16 @@ def _changes(sentence: str, mentions: list[Mention], files: list[Entity]) -> lis
     placed: dict[int, Entity] = {}
     for start, _, entity in mentions:
         if entity.type == "file" or (
-            entity.type != "technology" and _PLACING.search(sentence[max(0, start - 20) : start])
+            entity.type in ("module", "project") and _PLACING.search(sentence[max(0, start - 20) : start])
         ):
             placed.setdefault(start, entity)
-    things = [entity for start, _, entity in mentions if start not in placed and entity.type != "project"]
+    things = [
+        entity
+        for start, _, entity in mentions
+        if start not in placed
+        and entity.type != "project"
+        and not _SETTING.search(sentence[max(0, start - 8) : start])
+    ]
     edges = [(thing.key, relation, place.key) for thing in things for place in placed.values()]
     by_role: dict[str, list[Entity]] = {}
     for file in files:

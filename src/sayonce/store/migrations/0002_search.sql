@@ -18,10 +18,12 @@ CREATE VIRTUAL TABLE keyword_places USING fts5vocab (keywords, instance);
 CREATE TABLE vectors (
     entry INTEGER NOT NULL REFERENCES entries (id) ON DELETE CASCADE,
     model TEXT NOT NULL,
+    digest TEXT NOT NULL,  -- Of the passages, so that a text which recurs is embedded once.
     passages INTEGER NOT NULL,
     data BLOB NOT NULL,  -- One int8 vector for each passage.
     UNIQUE (entry, model)
 );
+CREATE INDEX vectors_by_digest ON vectors (digest);
 
 -- The graph. An entity exists for as long as some entry mentions it.
 CREATE TABLE mentions (
