@@ -1,5 +1,6 @@
 """Kill it, fill its disk and damage its files: nothing that was acknowledged is lost or doubled."""
 
+import contextlib
 import json
 import os
 import random
@@ -18,7 +19,9 @@ from contextlib import closing, contextmanager, suppress
 import pytest
 from harness import SAYONCE, daemons_of, eventually
 
-from sayonce.store import Store, backups, schema
+from sayonce.memory import ingest
+from sayonce.model import Memory
+from sayonce.store import Store, backups, salvage, schema
 
 
 def rows(home, sql):
@@ -233,3 +236,13 @@ def test_forget_reaches_the_backups(home):
     home.run("forget", secret["id"], "--confirm")
     assert home.on_disk("zanzibar") == []
     assert any(name.endswith(".db") and name != "memory.db" for name in home.on_disk("Always use pnpm."))
+
+
+def test_a_garbled_row_on_a_sound_page_comes_back_from_the_backup(core, tmp_path):
+    memory = ingest.remember(core, Memory(text="Prices are integer cents.")).memory
+    backup = backups.make(core.store.db, "daily")
+    core.store.db.run("UPDATE memories SET kind = 'n#te'")
+
+    with contextlib.closing(Store(tmp_path / "rebuilt.db")) as fresh:
+        report = salvage.rebuild(fresh, core.store.db.path, backup)
+        assert (fresh.memories.get(memory.id), report.damaged) == (memory, ["memories"])

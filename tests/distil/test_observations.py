@@ -7,10 +7,12 @@ from distil.conversations import Conversation, printed
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sayonce.memory import distil, forget
+from sayonce.api.mcp.asker import Asker
+from sayonce.api.mcp.tools import memory_search
+from sayonce.memory import distil, forget, ingest
 from sayonce.memory.core import Core
 from sayonce.memory.distil import summaries
-from sayonce.model import Channel, EventKind, Kind, Status
+from sayonce.model import Caller, Channel, EventKind, Kind, Memory, Status
 
 
 def test_a_turn_says_what_changed_and_what_the_tests_said(talk: Conversation) -> None:
@@ -189,3 +191,17 @@ def test_no_text_stops_distilling(talk: Conversation, command: str, text: str, c
     other.replies(text)
     assert other.summary().files[0] == "package.json"
     assert "package.json" in distil.handover(talk.core, other.session, 300)
+
+
+def test_a_search_hit_that_the_agent_says_back_is_no_new_finding(core, tmp_path):
+    finding = "The payment webhook retries five times with exponential backoff before it gives up."
+    talk = Conversation(core, tmp_path / "shop", agent="codex", ago=0)
+    ingest.remember(core, Memory(text=finding, project_id=talk.project.id))
+
+    talk.says("What do we know about retries?")
+    talk.reads("webhook.py")
+    assert "backoff" in memory_search(Asker(core, Caller(agent="codex"), talk.project), "webhook")[0]
+    talk.time = core.now()
+    talk.replies(finding)
+
+    assert talk.observations() == []

@@ -134,3 +134,13 @@ def test_daemon_dreams_once_the_agents_are_idle(world: World) -> None:
     world.now += 600
     job.step()
     assert world.current(copy).status is Status.SUPERSEDED
+
+
+def test_inferred_catch_that_replaced_a_rule_is_not_demoted(world):
+    world.say("Use pnpm, never npm.")
+    new = world.say("Use npm, not pnpm.", details={"inferred": True})
+    assert new.replaces
+
+    world.wait(40)
+
+    assert world.dream() == []

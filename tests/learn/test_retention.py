@@ -2,8 +2,11 @@ import os
 
 from learn.world import World, noise
 
+from sayonce.memory import ingest
+from sayonce.memory.forget import forget
 from sayonce.memory.learn import disk, retention
 from sayonce.model import EventKind, Filter, Kind, Memory, Origin, Status
+from sayonce.store import expiry
 
 
 def observe(world: World, seed: int) -> Memory:
@@ -115,3 +118,15 @@ def test_cleanup_of_one_project_leaves_the_notes_of_another(world: World) -> Non
 
     assert world.current(note)
     assert world.core.store.events.count() == 1
+
+
+def test_notes_of_what_expired_do_not_pile_up_in_the_outbox(world, monkeypatch):
+    monkeypatch.setattr(expiry, "EXPIRIES_KEPT", 2)
+    forgotten, *expired = (world.keep(f"Observation {n}", Kind.OBSERVATION) for n in range(9))
+    forget(world.core, [forgotten])
+    ingest.remove(world.core, expired)
+
+    for notes in (9, 3):  # The first run leaves them to their readers.
+        expiry.trim_logs(world.core.store, 0)
+        assert len(changes := world.core.store.memories.changes(0, 99)) == notes
+    assert changes[0].uid == forgotten.uid

@@ -5,6 +5,10 @@ import re
 
 import pytest
 
+from sayonce.memory.deliver import brief
+from sayonce.memory.learn import packs
+from sayonce.memory.learn.skill_text import Skill
+
 CENTS = "From now on, always keep prices in integer cents, never floats."
 
 
@@ -139,3 +143,13 @@ def test_a_crowded_briefing_keeps_its_limits_and_what_matters_most(home, shop, b
     items = [line for line in briefing.splitlines() if line.startswith("#") and "规则" in line]
     assert items and all("end. (imported" in item for item in items)
     assert int(re.search(r"(\d+) more standing", briefing)[1]) == 400 - len(items)
+
+
+def test_an_imported_skill_is_announced_and_its_steps_wait_to_be_fetched(core, scratch_home):
+    project = core.projects.at(str(scratch_home))
+    skill = Skill(name="pdf-forms", when="Filling in a PDF form.", do="Flatten the fields first. " * 30)
+    packs.take_in(core, [skill], project.id, "a folder")
+
+    briefing = brief(core, project).text
+
+    assert "Filling in a PDF form" in briefing and "Flatten" not in briefing

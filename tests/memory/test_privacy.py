@@ -1,7 +1,11 @@
 """Secrets never reach the disk, our own words never come back in, and forgetting is complete."""
 
 import json
+import os
 import string
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +13,10 @@ from hypothesis import strategies as st
 
 from sayonce.edge.redact import MASK, redact
 from sayonce.edge.trim import OUTPUT_LIMIT, clean
+from sayonce.memory import ingest
+from sayonce.memory.forget import forget
+from sayonce.model import Memory
+from sayonce.store import backups
 
 # Put together here, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zq7" * 12
@@ -131,3 +139,86 @@ def test_a_forgotten_rule_leaves_the_disk_and_its_neighbour_stays(home):
 
     home.say("From now on, always deploy through the zanzibar gateway.", shop, "later")
     assert "zanzibar" in home.briefing(shop)
+
+
+HEX, WORD = "9f3c" * 8, "Xk29fjq81Lm"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{before}{TOKEN}" for before in ("-", "a\\n", "a\\n-", "\x1b[32m", "\x1b[1;3m", "next%3D")),
+        *(f"{prefix}{HEX}" for prefix in ("dapi", "dckr_pat_", "ntn_", "tvly-", "ATATT3", "dp.st.dev.")),
+        *(f"{name}={HEX}" for name in ("STRIPE_KEY", "GITHUB_PAT", "https://example.com/?key", "API_KEY_2")),
+        *(f"{name}={WORD}" for name in ("DB_PASSWORD_PROD", "PASS")),
+        f"<password>{WORD}</password>",
+        f"- name: DB_PASSWORD\n  value: {WORD}",
+        f'{{"name":"DB_PASSWORD","value":"{WORD}"}}',
+        f'"auth": "{WORD}dXNl=="',
+        f"client-key-data: LS0tLS1CRUdJTi{HEX}",
+        f"docker login -u me -p {WORD}",
+        f"redis-cli -h cache -a {WORD}",
+        f"CREATE USER shop IDENTIFIED BY '{WORD}';",
+        f"https://example.com/bot123456789:AAH{HEX}/send",
+        f"postgres://shop:a/{WORD}@db/shop",
+        f'os.getenv("API_KEY", "{HEX}")',
+        f"Private-Lines: 1\n{HEX}",
+    ],
+)
+def test_a_secret_is_masked_in_the_forms_that_tools_print(text):
+    assert not any(secret in redact(text) for secret in (TOKEN, HEX, WORD))
+    assert redact(redact(text)) == redact(text)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const apiKey = process.env.API_KEY_2;",
+        "password = form.password2.data",
+        "test_reset_password: FAILED",
+        "password: SecretStr",
+        "token: OAuth2AccessToken",
+        "PASS src/cart2.test.js",
+        "PRIMARY_KEY = 'customer_order_identifier'",
+        "http://localhost:3000/users/someone@example.com",
+    ],
+)
+def test_code_that_only_names_a_secret_is_left_alone(code):
+    assert redact(code) == code
+
+
+def test_forgetting_a_rule_reaches_its_repeats_and_the_agents_acknowledgement(home):
+    shop = home.repository()
+    home.settle()
+    home.say("Fix the cart. From now on, always deploy through the zanzibar gateway.", shop)
+    home.ran("git commit -am cart", shop)
+    reply = "Deploys will go via the Zanzibar gateway in future. Fixed the rounding in the cart."
+    home.hook("Stop", shop, last_assistant_message=reply)
+    home.say("Always deploy via the zanzibar gateway, please.", shop, "two")
+    rules = [memory["id"] for memory in home.standing(shop)]
+
+    home.run("forget", *rules, "--confirm", cwd=shop)
+
+    assert home.on_disk("zanzibar") == []
+    assert any("rounding in the cart" in memory["text"] for memory in home.everything())
+
+
+def test_a_backup_that_is_under_way_does_not_keep_what_is_forgotten(core, monkeypatch):
+    memory = ingest.remember(core, Memory(text="The vault is behind the zanzibar painting.")).memory
+    copied, flush = threading.Event(), os.fsync
+
+    def slow_disk(descriptor):
+        if not copied.is_set():
+            copied.set()
+            time.sleep(0.5)
+        flush(descriptor)
+
+    monkeypatch.setattr(os, "fsync", slow_disk)
+    with ThreadPoolExecutor() as pool:
+        backup = pool.submit(backups.make, core.store.db, "daily")
+        copied.wait(30)
+        forget(core, [memory])
+        backup.result()
+
+    [kept] = backups.newest_first(core.store.db.path)
+    assert b"zanzibar" not in kept.read_bytes()

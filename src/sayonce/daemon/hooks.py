@@ -52,13 +52,14 @@ class Hooks:
 
     def replay(self, seconds: float) -> bool:
         """Store spooled events for about this long. Returns whether more are waiting."""
-        deadline = time.monotonic() + seconds
         if not spool.waiting(str(self._core.home)):
             return False
         if not self._replaying.acquire(timeout=seconds):
             return True
         try:
-            for path in spool.waiting(str(self._core.home)):
+            waiting = spool.waiting(str(self._core.home))
+            deadline = time.monotonic() + seconds  # Only now: listing a long spool may take all of it.
+            for path in waiting:
                 if time.monotonic() > deadline:
                     return True
                 self._replay(path)
@@ -107,6 +108,7 @@ def _completed(payload: Json, fields: line.Fields) -> Json:
     added: Json = {"sayonce_env": fields.get("env", "").split()}
     if fields["agent"] == "claude-code" and fields.get("entrypoint", "").startswith("sdk"):
         added["headless"] = True
-    if not payload.get("cwd") and not payload.get("workspace_roots"):
-        added["cwd"] = fields.get("cwd", "")
+    named = payload["cwd"] if isinstance(payload.get("cwd"), str) else ""
+    if named or not payload.get("workspace_roots"):  # A relative one starts where the hook ran.
+        added["cwd"] = os.path.join(fields.get("cwd", ""), named) if named else fields.get("cwd", "")
     return payload | added

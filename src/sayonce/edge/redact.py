@@ -15,8 +15,11 @@ _TOKENS = (
     r"sk-(?=[\w-]{0,40}[\dA-Z])[\w-]{20,}+",
     r"[spr]k_(?:live|test)_\w{10,}+",
     r"(?:gh[pousr]|github_pat|whsec|shp(?:at|ss|ca)|dop_v1|lin_api|sb_secret)_\w{16,}+",
-    r"(?:hf|npm|gsk|sbp|r8)_[A-Za-z0-9]{30,}+",
-    r"(?:glpat|glrt|xox[a-z]|xapp|xai|pplx|GOCSPX)-(?=[\w-]{0,40}[\dA-Z])[\w-]{10,}+",
+    r"(?:hf|npm|gsk|sbp|r8|ntn)_[A-Za-z0-9]{30,}+",
+    r"(?:dckr_pat_|sntry[su]_|glsa_|figd_|pcsk_|ATATT3|dp\.(?:pt|st\.[a-z]{1,20})\.)[\w=-]{20,}+",
+    r"(?:glpat|glrt|xox[a-z]|xapp|xai|pplx|GOCSPX|tvly|nvapi|tskey)-(?=[\w-]{0,40}[\dA-Z])[\w-]{10,}+",
+    r"dapi[0-9a-f]{32}",
+    r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{20,}+",  # A PEM block in base64, as a kubeconfig holds it.
     r"pypi-AgE[\w-]{20,}+",
     r"(?:AKIA|ASIA)[A-Z0-9]{16}",
     r"AIza[\w-]{30,}+",
@@ -25,11 +28,16 @@ _TOKENS = (
     r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+",
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
 )
-_TOKEN = re.compile(rf"(?<![A-Za-z0-9_-])(?:{'|'.join(_TOKENS)})", re.ASCII)
+# A token also starts after a diff's minus, and after an escape such as \n, %3D or a colour code.
+_EDGE = r"(?:\b(?<![\w-]-)|(?<=\\[nrt])|(?<=\\n-)|(?<=%[23][\dA-F])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+_TOKEN = re.compile(rf"{_EDGE}(?:{'|'.join(_TOKENS)})", re.ASCII)
+_KEYISH = r"(?=[\w+/=:-]{0,40}\d)([\w+/=:-]{20,}+)"
+_VARIABLE = r"\b[A-Z][A-Z\d_]{0,60}(?:PASSWORD|SECRET|TOKEN|_KEY)"
 
 # Each masks its last group, and runs only on text that holds its hint.
 _IN_CONTEXT = (
     ("://", r"://[^\s/:@]{0,256}+:([^\s/]{1,256})@(?=[\w\[])"),
+    ("://", r"://[\w.-]{1,64}+:(?!\d{0,5}/)([\w+/=]{6,256}+)@(?=\w)"),
     ("://", r"://([\w-]{32,256}+)@"),
     ("hooks", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)"),
     ("authorization", r"""(?i)authorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:bearer|basic|token|bot|apikey) {1,3}([\w.~+/=:-]{6,}+)"""),
@@ -38,18 +46,32 @@ _IN_CONTEXT = (
     ("curl", r"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?["']?[^\s:]{1,100}+:([^\s"'$]++)"""),
     ("mysql", r"""\bmysql\w{0,6} [^\n]{0,200}?(?<= )-p["']?([^\s"'$]{3,}+)"""),
     ("sshpass", r"""\bsshpass -p ?["']?([^\s"'$]++)"""),
+    ("login", r"""\b(?:docker|podman|az) login [^\n]{0,200}?(?<= )-p ["']?([^\s"'$]{3,}+)"""),
+    ("redis-cli", r"""\bredis-cli [^\n]{0,200}?(?<= )-a ["']?([^\s"'$]{3,}+)"""),
+    ("identified by", r"(?i)\bidentified by '([^'\n]{1,200}+)'"),
+    ("password '", r"\bPASSWORD '([^'\n]{1,200}+)'"),
+    ("</", r"(?i)<\w{0,20}(?:password|secret|token|apikey)>([^<\s]{4,400}+)</"),
+    (":aa", r"\d{8}:(AA[\w-]{30,}+)"),  # A Telegram bot.
+    ('"auth"', r'"auth": ?"([\w+/=]{12,}+)"'),
+    ("key=", rf"[?&]key={_KEYISH}"),
+    ("_key", rf"""[A-Z\d]_KEY["']?[ ]?[=:][ ]?["']?{_KEYISH}"""),
+    ("_pat", rf"""[A-Z\d]_PAT["']?[ ]?[=:][ ]?["']?{_KEYISH}"""),
+    ("value", rf"""{_VARIABLE}"?,?\s{{0,40}}+"?value"?: ?["']?([^\s"',]{{4,}}+)"""),
+    ("env", rf"""{_VARIABLE}["'], ?["']{_KEYISH}"""),  # The default in `getenv`.
+    ("private-lines", r"Private-Lines: \d{1,3}\s{1,2}([\w+/=\r\n]{20,}+)"),
     ("sig", r"(?i)[?&](?:sig|signature|x-amz-signature)=([\w%+/=-]{16,}+)"),
 )  # fmt: skip
 
-_PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_-])p(?:ass|wd)|(?<=;)pwd"
+_PASSWORD = r"pass(?:word|wd|phrase)|(?<=[_-])p(?:ass|wd)|(?<=;)pwd|\b(?-i:PASS)(?==)"
 _NAME = (
     rf"(?P<password>{_PASSWORD})|secret|token|credentials?|authorization|_auth"
     r"|(?:api|access|private|secret|signing|encryption|master|account|license|auth)[_ -]?key(?:_base)?"
 )
 _NAME_HINTS = ("pass", "pwd", "secret", "token", "credential", "auth", "key")
-_SECRET_NAME = re.compile(rf"(?:{_NAME})\d{{0,2}}$", re.IGNORECASE)
+_WHICH = r"(?:_?\d{1,2}|_(?:prod|production|live|staging|dev|test|old|new))?"
+_SECRET_NAME = re.compile(rf"(?:{_NAME}){_WHICH}$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
-    rf"""(?:{_NAME})\d{{0,2}}(?:\\?["'`])?\]?
+    rf"""(?:{_NAME}){_WHICH}(?:\\?["'`])?\]?
     (?P<sign>(?::\ str)?[ \t]{{0,20}}(?::=|=>|=(?!=))[ \t]{{0,20}}|[ \t]{{0,3}}:(?!:)[ \t]{{0,20}}|\ is:?\ |\ )
     (?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{{1,400}}?)(?P=quote)|["']?(?P<bare>[^\s"'`]{{1,4000}}+))""",
     re.IGNORECASE | re.VERBOSE,
@@ -57,6 +79,8 @@ _ASSIGNMENT = re.compile(
 _NOT_A_VALUE = re.compile(
     r"\[redacted\]|\$[({A-Za-z_]|\{|<|%[(s]|\*+$|\.\.\.|--?[a-z]|~?\.{0,2}/[a-z]+/"
     r"|[A-Za-z_][\w.]{0,80}[(\[]|[a-z_]{1,40}\.[A-Za-z_.]{1,80}$"
+    r"|(?:self|this|req|request|form|config|settings|process\.env)\.[\w.]{1,80}$"
+    r"|(?:PASSED|FAILED|SKIPPED|ERROR|SecretStr)$|[A-Z][A-Za-z\d]{0,30}(?:Token|String|Error)$"
     r"|(?i:none|null|nil|true|false|undefined|str|string|int|bool|bytes|any|await|new|required|bearer|basic"
     r"|[a-z_]{0,30}(?:password|token|secret|key))$"
 )
@@ -144,7 +168,7 @@ def _is_secret(match: re.Match[str], value: str) -> bool:
     sign = match["sign"].strip()
     if sign in ("", "is", "is:"):  # Prose, or a flag such as --password.
         before = match.string[max(0, match.start() - 30) : match.start()]
-        if not sign and re.search(r"--[a-z-]*$", before):
+        if not sign and re.search(r"--[a-z-]{0,30}$", before):
             return len(value) >= 4
         return random and len(value) >= (6 if match["password"] else 16) and value[0] != "("
     if match["password"]:

@@ -100,7 +100,7 @@ def _split(text: str) -> tuple[Fields, str]:
     try:
         front = read_yaml(parts[1])
     except SayonceError:  # A model wrote it, and a description with a colon in it is not YAML.
-        front = dict(re.findall(r"^\s*(\w+): (.+)$", parts[1], re.MULTILINE))
+        front = dict(re.findall(r"^[ \t]*(\w+): (.+)$", parts[1], re.MULTILINE))
     if not isinstance(front, dict):
         return Fields({}), text.strip()
     return Fields({str(key): value for key, value in front.items()}), parts[2].strip()

@@ -22,7 +22,7 @@ _KINDS = {
     "preference": Kind.RULE,
 }
 _CORRECTION = re.compile(
-    r"\*\*Tried:\*\*\s(?P<tried>.*?)\n\*\*Wrong because:\*\*\s(?P<wrong_because>.*?)\n"
+    r"\*\*Tried:\*\*\s(?>(?P<tried>.*?)\n\*\*Wrong because:\*\*\s)(?P<wrong_because>.*?)\n"
     r"\*\*Fix:\*\*\s(?P<fix>.*)",
     re.DOTALL,
 )

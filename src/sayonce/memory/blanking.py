@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterable, Set
 from typing import Any
 
+from sayonce.memory.terms import STOP_WORDS
 from sayonce.model import text_digest
 
 BLANK = "[forgotten]"
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")
 _BOUNDARY = re.compile(r"((?<=[.!?])\s+|(?<=[。！？])|\n+)")
 _OPENING_WORDS = 3
+_STEM = 5  # Letters. Enough to take "deploys" for "deploy".
+_FRAMING = STOP_WORDS | {"always", "never", "use", "instead", "remember", "going", "forward", "rule"}
 
 
 def pieces(text: str) -> list[str]:
@@ -34,8 +37,14 @@ def without_digests(text: str, digests: Set[str]) -> str:
     return "".join(parts)
 
 
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in words_of(text) if len(word) > 1 and word not in _FRAMING}
+
+
 class Blanker:
-    def __init__(self, phrases: Iterable[str]) -> None:
+    def __init__(self, phrases: Iterable[str], restated: str = "") -> None:
+        """A sentence that has most of the telling words of `restated` is blanked as well."""
+        self._gist = _stems(restated)
         self._by_first_word: dict[str, list[list[str]]] = {}
         for words in sorted(filter(None, map(words_of, set(phrases))), key=len, reverse=True):
             self._by_first_word.setdefault(words[0], []).append(words)
@@ -50,7 +59,15 @@ class Blanker:
             return {key: self(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self(item) for item in value]
-        return self._blanked(value) if isinstance(value, str) else value
+        return self._without_echoes(self._blanked(value)) if isinstance(value, str) else value
+
+    def _without_echoes(self, text: str) -> str:
+        if not self._gist:
+            return text
+        enough = max(2, len(self._gist) * 0.6)
+        return "".join(
+            BLANK if len(self._gist & _stems(part)) >= enough else part for part in _BOUNDARY.split(text)
+        )
 
     def _blanked(self, text: str) -> str:
         found = list(_WORD.finditer(text))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -23,6 +24,7 @@ class Core:
         self._config = config.Config()
         self._config_stamp: tuple[int, int] | None = None
         self.troubles: dict[str, str] = {}  # What is not working, by part, with its cure.
+        self.listed: deque[tuple[float, int]] = deque(maxlen=200)  # When a tool showed an agent which memory.
         self.pace = Pace()
         self.store = Store(home / paths.DATABASE)
         self.installed_at: float = self.store.state.get("installed_at") or self.now()

@@ -14,6 +14,7 @@ from sayonce.store import backups, copies
 
 PURGE_DUE = "purge_due"
 _DERIVED = (Kind.PROMPT, Kind.SESSION_SUMMARY, Kind.OBSERVATION, Kind.FIX, Kind.SKILL)
+_ACCOUNTS = (Kind.SESSION_SUMMARY, Kind.OBSERVATION)
 _MADE_OF_OTHERS = (Kind.SESSION_SUMMARY, Kind.SKILL)  # Their sentences belong to memories that stay.
 _DISTINCTIVE_LETTERS = 10  # A shorter text, such as "go on", is blanked only where it came from.
 _DISTINCTIVE_WORDS = 4
@@ -21,16 +22,22 @@ _MAX_PHRASES = 100
 
 
 def forget(core: Core, memories: Sequence[Memory]) -> None:
-    for memory in memories:
-        for version in _with_same_words(core, memory):
-            _forget(core, version)
-    purge(core)
+    with core.store.db.copying:  # Or a backup, or another purge, that is under way would keep the words.
+        for memory in memories:
+            for version in _with_same_words(core, memory):
+                _forget(core, version)
+        purge(core)
 
 
 def purge(core: Core) -> None:
     """Finish a `forget`: indexes, free pages, the WAL and backups. Safe to run again after a crash."""
-    if not core.store.state.get(PURGE_DUE):
-        return
+    if core.store.state.get(PURGE_DUE):
+        with core.store.db.copying:
+            if core.store.state.get(PURGE_DUE):
+                _purge(core)
+
+
+def _purge(core: Core) -> None:
     had_backup = bool(backups.newest_first(core.store.db.path))
     backups.remove_all(core.store.db.path)
     shutil.rmtree(core.home / paths.SPOOL / paths.UNREADABLE, ignore_errors=True)
@@ -60,6 +67,7 @@ def _forget(core: Core, memory: Memory) -> None:
     # The scans read every row, so they run before the transaction that hooks would wait for.
     event_ids = [event.id for event in copies.events_quoting(store, everywhere.openings)]
     memory_ids = [other.id for other in copies.memories_quoting(store, everywhere.openings)]
+    talk, accounts = _said_around(core, memory)
     with store.write():
         ingest.remove(core, [memory])
         store.tombstones.add(
@@ -82,8 +90,37 @@ def _forget(core: Core, memory: Memory) -> None:
         for other in store.memories.get_many(list({*siblings, *memory_ids})):
             if other.id in siblings or _is_near(memory, other.project_id):
                 _blank_memory(core, other, memory, at_source if other.id in siblings else everywhere)
+        restated = Blanker([], restated=memory.text)
+        for event in store.events.get_many(talk):
+            store.events.update(_blanked(event, restated))
+        for other in store.memories.get_many(accounts):
+            _blank_memory(core, other, memory, restated)
         copies.rewrite_the_rest(store, everywhere.openings, everywhere)
         store.state.set(PURGE_DUE, True)
+
+
+def _said_around(core: Core, memory: Memory) -> tuple[list[int], list[int]]:
+    """The ids of events and memories that may hold it in other words: the user's repeats, and the
+    agent's replies in the conversations where it was said or delivered.
+    """
+    if memory.kind in _DERIVED:
+        return [], []
+    store = core.store
+    sessions = {memory.session, *(event.session for event in store.events.get_many(memory.sources))}
+    sessions |= {delivery.session for delivery in store.deliveries.of_memory(memory.id)}
+    gist = Blanker([], restated=memory.text)
+    events = store.events.get_many(memory.sources)
+    accounts = store.memories.from_events(memory.sources)
+    for session in filter(None, sessions):
+        events += store.events.of_session(session, [EventKind.REPLY], since=memory.time)
+        accounts += store.memories.find(
+            Filter(session=session, kinds=_ACCOUNTS, statuses=(), since=memory.time)
+        )
+    words = {other.id: [other.text, other.details] for other in accounts if other.kind in _DERIVED}
+    return (
+        [event.id for event in events if gist(event.text) != event.text],
+        [number for number, said in words.items() if gist(said) != said],
+    )
 
 
 def _phrases(memory: Memory) -> list[str]:

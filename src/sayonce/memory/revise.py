@@ -12,6 +12,8 @@ from sayonce.memory.core import Core
 from sayonce.memory.cues import cues_of
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.reconcile import activate, supersede
+from sayonce.memory.ingest.related import related_to
+from sayonce.memory.relate import Relation
 from sayonce.memory.save import existing
 from sayonce.memory.scan import suspicion
 from sayonce.model import Caller, Kind, Memory, Origin, Review, ReviewKind, Status
@@ -34,7 +36,7 @@ def revise(
     with core.store.write():
         memory = existing(core, memory_id)
         reviews = [review for review in core.store.reviews.about(memory_id) if review.settled_at is None]
-        if caller.agent and not _is_open_to_agents(memory, ruling, reviews):
+        if caller.agent and not _is_open_to_agents(core, memory, ruling, reviews):
             return _propose(core, caller, memory, ruling, text, reason)
         core.store.reviews.settle(memory.id, ruling, reason, core.now())
         match ruling:
@@ -106,12 +108,20 @@ def _check_enforceable(memory: Memory) -> None:
         )
 
 
-def _is_open_to_agents(memory: Memory, ruling: Ruling, reviews: list[Review]) -> bool:
-    if memory.status is Status.QUARANTINED or any(review.kind is ReviewKind.PROPOSAL for review in reviews):
+def _is_open_to_agents(core: Core, memory: Memory, ruling: Ruling, reviews: list[Review]) -> bool:
+    asked = {review.kind for review in reviews}
+    if memory.status is Status.QUARANTINED or "suspicion" in memory.details or ReviewKind.PROPOSAL in asked:
         return False
-    if memory.status is Status.CANDIDATE or (memory.origin is Origin.AGENT and not memory.pinned):
+    if memory.origin is Origin.AGENT and not memory.pinned:
         return True
-    return memory.status is Status.ACTIVE and ruling in (Ruling.KEEP, Ruling.CONFIRM)
+    if ruling in (Ruling.REJECT, Ruling.RETIRE):
+        return memory.status is Status.CANDIDATE
+    if ReviewKind.CONFLICT in asked:  # Taking a side would retire the other.
+        return False
+    if memory.status is Status.CANDIDATE:
+        rivals = (other for other, relation in related_to(core, memory) if relation is Relation.CHANGE)
+        return not any(rival.enforced for rival in rivals)
+    return memory.status is Status.ACTIVE and ruling is not Ruling.REWORD
 
 
 def _propose(core: Core, caller: Caller, memory: Memory, ruling: Ruling, text: str, reason: str) -> Stored:
@@ -186,10 +196,18 @@ def _withdraw(core: Core, memory: Memory, ruling: Ruling, reason: str) -> Stored
     retired = ingest.retire(core, memory, why, until=memory.time if rejected else None)
     for old in map(core.store.memories.by_uid, memory.replaces if rejected else ()):
         if old and old.status is Status.SUPERSEDED and old.valid_until != old.time:
-            details = {key: value for key, value in old.details.items() if key != "retired"}
-            ingest.update(
-                core, replace(old, status=Status.ACTIVE, valid_until=None, retired_at=None, details=details)
+            back = replace(
+                old,
+                status=Status.ACTIVE,
+                valid_until=None,
+                retired_at=None,
+                pinned=memory.pinned,  # A pin passes to the successor, and so passes back.
+                enforced=old.origin is Origin.USER and bool(old.details.get("was_enforced")),
+                details={
+                    k: value for k, value in old.details.items() if k not in ("retired", "was_enforced")
+                },
             )
+            ingest.update(core, back)
     return Stored(retired, Outcome.UPDATED)
 
 

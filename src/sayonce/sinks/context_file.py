@@ -16,7 +16,7 @@ from sayonce.sinks.mirror import Mirror, speaker
 
 # Inside the marks, our own tag keeps the block from being captured when an agent reads the file.
 _BEGIN, _END = "<!-- sayonce:begin -->", "<!-- sayonce:end -->"
-_BLOCK = re.compile(rf"((?:\r?\n)?){_BEGIN}.*{_END}((?:\r?\n)?)", re.DOTALL)
+_BLOCK = re.compile(rf"((?:\r?\n)?){_BEGIN}(?:(?!{_BEGIN}).)*{_END}((?:\r?\n)?)", re.DOTALL)
 _CURSOR_RULE = "---\ndescription: Standing memories from sayonce\nalwaysApply: true\n---\n"
 
 

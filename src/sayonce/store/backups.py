@@ -20,6 +20,11 @@ def newest_first(database: Path) -> list[Path]:
 
 
 def make(db: Database, name: str) -> Path:
+    with db.copying:
+        return _make(db, name)
+
+
+def _make(db: Database, name: str) -> Path:
     target = Path(paths.private_folder(str(folder_of(db.path))), f"{name}.db")
     partial = target.with_name("partial")
     partial.unlink(missing_ok=True)
@@ -35,6 +40,14 @@ def make(db: Database, name: str) -> Path:
     for old in newest_first(db.path)[KEPT:]:
         old.unlink()
     return target
+
+
+def renew(db: Database, name: str) -> None:
+    """Replace the backups, if there are any, by one of the database as it is now."""
+    with db.copying:
+        if old := newest_first(db.path):
+            for path in set(old) - {make(db, name)}:
+                path.unlink(missing_ok=True)
 
 
 def is_sound(backup: Path) -> bool:

@@ -27,6 +27,7 @@ class Database:
         self.path = path
         os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))  # The WAL takes this file's mode.
         self._lock = threading.RLock()
+        self.copying = threading.RLock()  # Held to make or replace backups. Take it before `write`.
         self._writing_thread: int | None = None
         self._after_commit: list[Callable[[], None]] = []
         self._deferred: list[tuple[str, Parameters]] = []

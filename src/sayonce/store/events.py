@@ -42,9 +42,15 @@ class Events:
 
     def unpaired(self, fingerprint: str, other_than: Channel, near: float) -> Event | None:
         """The event that another channel reported with this fingerprint, nearest in time."""
-        condition = "fingerprint = ? AND twin_key IS NULL AND session IS NOT NULL AND channel != ?"
-        found = self.select(f"{condition} ORDER BY abs(time - ?) LIMIT 1", [fingerprint, other_than, near])
-        return next(iter(found), None)
+        other = Channel.TRANSCRIPT if other_than is Channel.HOOK else Channel.HOOK
+        alike = "fingerprint = ? AND twin_key IS NULL AND session IS NOT NULL AND channel = ?"
+        # Two seeks, since a session may repeat one call thousands of times.
+        neighbours = (
+            event
+            for side in ("time <= ? ORDER BY time DESC", "time > ? ORDER BY time")
+            for event in self.select(f"{alike} AND {side} LIMIT 1", [fingerprint, other, near])
+        )
+        return min(neighbours, key=lambda event: abs(event.time - near), default=None)
 
     def pair(self, event_id: int, twin_key: str) -> None:
         self._db.run("UPDATE events SET twin_key = ? WHERE id = ?", [twin_key, event_id])

@@ -22,6 +22,8 @@ _CAPTURED = f"""(m.origin IN ('tool', 'git') OR {_GUESS}
 _IDLE_SINCE = "max(m.recorded_at, coalesce(m.used_at, 0), coalesce(m.repeated_at, 0))"
 # What a row costs beyond its text: keys and indexes, and for a memory its vector.
 _EVENT_OVERHEAD, _MEMORY_OVERHEAD = 350, 1_200
+EXPIRIES_KEPT = 20_000  # In the outbox, for a sink or a team that is out of reach for months.
+_TRIMMED_AT = "outbox_trimmed_at"
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +71,14 @@ def remove_events(store: Store, ids: Sequence[int]) -> None:
 
 
 def trim_logs(store: Store, before: float) -> None:
-    """Old deliveries, and old sessions of which nothing is left."""
+    """Old deliveries, old sessions of which nothing is left, and the outbox's oldest notes of expiry."""
+    store.db.run(
+        """DELETE FROM changes WHERE seq IN (SELECT seq FROM changes
+            WHERE memory_id NOT IN (SELECT id FROM memories) AND uid NOT IN (SELECT uid FROM tombstones)
+            AND seq <= ? ORDER BY seq DESC LIMIT -1 OFFSET ?)""",
+        [store.state.get(_TRIMMED_AT, 0), EXPIRIES_KEPT],
+    )
+    store.state.set(_TRIMMED_AT, store.memories.last_change())  # Readers have until the next run.
     store.db.run("DELETE FROM deliveries WHERE time < ?", [before])
     store.db.run(
         """DELETE FROM sessions WHERE last_at < ?

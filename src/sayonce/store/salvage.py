@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from sayonce.model import Channel, EventKind, Kind, Origin, ReviewKind, Status
 from sayonce.store import Store
 from sayonce.store.database import among, as_json
 
@@ -18,6 +19,12 @@ TABLES = (
 )
 _NUMBERED = ("events", "memories", "changes")
 _WITHOUT_KEY = ("pauses", "reviews")
+_JSON_COLUMNS = {"memories": ["tags", "files", "replaces", "details"], "events": ["data"], "state": ["value"]}
+_CHOICES: dict[str, dict[str, Iterable[str]]] = {
+    "memories": {"kind": Kind, "origin": Origin, "status": Status},
+    "events": {"kind": EventKind, "channel": Channel},
+    "reviews": {"kind": ReviewKind},
+}
 _UNKNOWN_IDS = 1_000_000  # Skipped where the highest id ever given can no longer be read.
 _GIVE_UP_AFTER = 2**40
 
@@ -37,7 +44,9 @@ def rebuild(fresh: Store, damaged: Path, backup: Path | None) -> Salvaged:
         for table in TABLES:
             faults: list[str] = []
             report.from_file[table] = _copy(fresh, table, _rows(source, table, faults))
-            if faults:
+            if garbled := _drop_garbled(fresh, table):
+                report.from_file[table] -= garbled
+            if faults or garbled:
                 report.damaged.append(table)
                 report.from_backup[table] = _copy(fresh, table, _rows(earlier, table, []))
         _mend_references(fresh)
@@ -96,12 +105,17 @@ def _copy(fresh: Store, table: str, rows: Iterator[sqlite3.Row]) -> int:
     return copied
 
 
+def _drop_garbled(fresh: Store, table: str) -> int:
+    """Rows on a page that SQLite can read, and which would still break every listing."""
+    choices = _CHOICES.get(table, {})
+    sound = [*(f"json_valid({column})" for column in _JSON_COLUMNS.get(table, ())), *map(among, choices)]
+    sql = f"DELETE FROM {table} WHERE NOT ({' AND '.join(sound) or 1})"
+    return fresh.db.run(sql, [as_json(list(values)) for values in choices.values()]).rowcount
+
+
 def _mend_references(fresh: Store) -> None:
     db = fresh.db
-    garbled = " OR ".join(f"NOT json_valid({column})" for column in ("tags", "files", "replaces", "details"))
-    db.run(f"DELETE FROM memories WHERE {garbled} OR uid IN (SELECT uid FROM tombstones)")
-    db.run("DELETE FROM events WHERE NOT json_valid(data)")
-    db.run("DELETE FROM state WHERE NOT json_valid(value)")
+    db.run("DELETE FROM memories WHERE uid IN (SELECT uid FROM tombstones)")
     for table in ("memories", "events", "sessions", "deliveries", "project_keys", "pauses"):
         db.run(
             f"""INSERT OR IGNORE INTO projects (id, name) SELECT DISTINCT project_id,

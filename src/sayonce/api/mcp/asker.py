@@ -36,6 +36,7 @@ class Asker:
         """One short line each, with what it would cost to fetch."""
         lines = []
         for memory in memories:
+            self.core.listed.append((self.core.now(), memory.id))
             whole = one_line(memory.full_text, 200 if memory.standing else 90)
             cost = f" (~{tokens(memory.full_text)} tokens)" if whole.endswith("…") else ""
             here = "> " if anchor and memory.id == anchor.id else ""
@@ -54,6 +55,7 @@ class Asker:
                 )
                 break
             lines.append(text + "\n")
+            core.listed.append((core.now(), memory.id))
             session, project_id = self.caller.session or "", self.project.id if self.project else None
             given.append(
                 Delivery(

@@ -3,9 +3,10 @@
 from fastapi import APIRouter
 
 from sayonce.api.routes.writing import Body
-from sayonce.api.scope import OneProject, TheCore
+from sayonce.api.scope import OneProject, TheCaller, TheCore
+from sayonce.errors import NotAllowedError
 from sayonce.memory import manage
-from sayonce.model import Json
+from sayonce.model import Caller, Json
 
 router = APIRouter(tags=["projects"])
 
@@ -31,8 +32,10 @@ def show_project(core: TheCore, project: OneProject) -> Json:
 
 
 @router.patch("/project")
-def change_project(core: TheCore, project: OneProject, change: Change) -> Json:
+def change_project(core: TheCore, caller: TheCaller, project: OneProject, change: Change) -> Json:
     """Rename it, or exclude it from capture and from briefings."""
+    if change.excluded is not None:
+        _refuse_agents(caller)
     if change.name is not None:
         project = core.projects.rename(project, change.name)
     if change.excluded is not None:
@@ -41,8 +44,9 @@ def change_project(core: TheCore, project: OneProject, change: Change) -> Json:
 
 
 @router.post("/project/merge")
-def merge_project(core: TheCore, project: OneProject, target: Target) -> Json:
+def merge_project(core: TheCore, caller: TheCaller, project: OneProject, target: Target) -> Json:
     """Move all that it holds into another project, which takes over its folders too."""
+    _refuse_agents(caller)
     return manage.overview(core, manage.merge(core, project, core.projects.named(target.into)))
 
 
@@ -57,3 +61,9 @@ def pause(core: TheCore) -> Json:
 def resume(core: TheCore) -> Json:
     core.store.projects.resume(None, core.now())
     return {"paused": False}
+
+
+def _refuse_agents(caller: Caller) -> None:
+    """Excluding a project switches off its enforced rules, and a merge cannot be undone."""
+    if caller.agent:
+        raise NotAllowedError("Only the user excludes or merges projects. Ask them to, in their terminal.")

@@ -1,9 +1,14 @@
 """Hear the prompts that no hook waited for: spooled ones, and those read from transcripts."""
 
+import logging
+
 from sayonce.daemon.jobs import Job
+from sayonce.errors import UnavailableError
 from sayonce.memory.core import Core
 from sayonce.memory.hear import hear
-from sayonce.model import EventKind
+from sayonce.model import Event, EventKind
+
+logger = logging.getLogger(__name__)
 
 _BATCH = 100
 
@@ -27,11 +32,20 @@ class Prompts(Job):
             if core.pace.stopping:
                 break
             core.pace.give_way()
-            hear(core, event)
+            self._hear(event)
         return len(waiting) == _BATCH
 
     def pending(self) -> int:
         return self._core.store.events.count_waiting([EventKind.PROMPT])
+
+    def _hear(self, prompt: Event) -> None:
+        try:
+            hear(self._core, prompt)
+        except UnavailableError:
+            raise
+        except Exception:  # The event is kept, and must not hold up every later prompt.
+            logger.exception("Event %d could not be heard", prompt.id)
+            self._core.store.events.mark([prompt.id], distilled=True)
 
 
 def jobs(core: Core) -> list[Job]:

@@ -32,10 +32,11 @@ class Backup(Job):
 
     def step(self) -> bool:
         store = self._core.store
-        newest = next(iter(backups.newest_first(store.db.path)), None)
-        due = newest is None or time.time() - newest.stat().st_mtime > DAY
-        if due and store.memories.last_change():
-            backups.make(store.db, time.strftime("%Y-%m-%d"))
+        with store.db.copying:
+            newest = next(iter(backups.newest_first(store.db.path)), None)
+            due = newest is None or time.time() - newest.stat().st_mtime > DAY
+            if due and store.memories.last_change():
+                backups.make(store.db, time.strftime("%Y-%m-%d"))
         return False
 
 

@@ -41,6 +41,10 @@ def line(memory: Memory, now: float, *, labelled: bool = True) -> str:
 
 
 def words(memory: Memory) -> str:
+    if memory.kind is Kind.SKILL and memory.origin is Origin.IMPORT and len(memory.text) > GIST:
+        # A procedure for some tasks only, which would crowd the rules out of every briefing.
+        when = memory.text.partition("\n")[0]
+        return f"{one_line(f'Skill {memory.title}: {when}', GIST)} Its steps: memory_get."
     limit = WHOLE if memory.standing or memory.pinned or memory.kind is Kind.FIX else GIST
     derived_title = memory.kind is Kind.FIX and memory.origin is Origin.TOOL
     titled = (

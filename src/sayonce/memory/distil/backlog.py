@@ -30,6 +30,7 @@ _CATCH_UP_SECONDS = 0.03
 _CATCH_UP_STEPS = 4
 _JUST_NOW = 60.0
 _RECALLED_READ = 100
+_LONG_TURN = 1_800.0
 _log = logging.getLogger(__name__)
 
 
@@ -74,7 +75,7 @@ def _distil(core: Core, event: Event) -> None:
 
 def _distil_window(core: Core, session: str, event: Event) -> None:
     window = window_at(core, event)
-    drafts, cures = _derive(window, _recalled(core, session))
+    drafts, cures = _derive(window, _recalled(core, session, window.events[-1].time))
     ids = [one.id for one in window.events]
     with core.store.write():
         # Hooks did not wait while we read. `forget` or another thread may have been here since.
@@ -100,10 +101,12 @@ def _derive(window: Window, recalled: Sequence[str]) -> tuple[list[Memory | None
     return [observe(stretch, settled, recalled) for stretch in window.stretches], cures
 
 
-def _recalled(core: Core, session: str) -> list[str]:
+def _recalled(core: Core, session: str, until: float) -> list[str]:
     """What we told this conversation of others. An agent that repeats it has found nothing new."""
     ids = dict.fromkeys(told.memory_id for told in core.store.deliveries.in_session(session))
-    memories = core.store.memories.get_many(list(ids)[-_RECALLED_READ:])
+    # Most clients do not say which conversation calls a tool, so those answers are told by their time.
+    listed = [number for shown, number in core.listed.copy() if until - _LONG_TURN < shown <= until]
+    memories = core.store.memories.get_many(list({*list(ids)[-_RECALLED_READ:], *listed}))
     return [memory.text for memory in memories if memory.session != session]
 
 

@@ -18,7 +18,7 @@ _FOLDERS = lazy.pattern(r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.{1,2})?[/\\](?:[^\s/\
 _VARYING = lazy.pattern(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:\.\d+)*")
 _ASSERTION = lazy.pattern(r"assert|expect|\bwant\b|^$", re.IGNORECASE)
 _DISPLAY_FLAG = lazy.pattern(r"-[vqxs]+|--(?:verbose|quiet|silent|tb=\w+|reporter=\w+|lf)")
-_SOURCE_LINE = lazy.pattern(r"([^/\\]+):\d+$")
+_SOURCE_LINE = lazy.pattern(r"(?<![^/\\])([^/\\]+):\d+$")
 
 
 @dataclass(frozen=True, slots=True)

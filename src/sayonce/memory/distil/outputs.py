@@ -127,7 +127,7 @@ def _unittest(text: str) -> Report | None:
 
 
 _JEST_TALLY = _lines(r"^ *Tests:? +(\d+ (?:failed|passed|skipped|todo|total).*|no tests)")
-_JEST_HEADING = _lines(r"^ *(?:● (?!Console$)|FAIL  (?=.*(?: > | \[ )))(.+?)(?: \[ .* \])?$")
+_JEST_HEADING = _lines(r"^ *(?:● (?!Console$)|FAIL  (?=.*(?: > | \[ )))(.+?)(?: \[ .{0,300} \])?$")
 _JEST_VALUES = _lines(r"^ *((?:Expected|Received)[\w ]*: .+)")
 _ANY_LINE = _lines(r"^ *(\S.*)")
 
@@ -163,7 +163,9 @@ def _go(text: str) -> Report | None:
 
 
 _CARGO_TALLY = _lines(r"^test result: (.*)")
-_CARGO_PANIC = _lines(r"^thread '(.+?)'(?: \(\d+\))? panicked at .*\n(.*)(?:\n +(left: .*)\n +(right: .*))?")
+_CARGO_PANIC = _lines(
+    r"^thread '(.{1,300}?)'(?: \(\d+\))? panicked at .*\n(.*)(?:\n +(left: .*)\n +(right: .*))?"
+)
 _RUSTC_ERROR = _lines(r"^error(?:\[(\w+)\])?: (.+)\n +--> (\S+?:\d+)")
 
 

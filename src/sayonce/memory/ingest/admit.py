@@ -41,7 +41,8 @@ def admit(draft: Memory, patterns: Sequence[str], now: float, *, restoring: bool
         memory = replace(memory, pinned=False, enforced=False)
     if memory.standing and memory.origin in (Origin.TOOL, Origin.GIT):
         memory = replace(memory, kind=Kind.OBSERVATION)
-    reason = suspicion("\n".join([memory.full_text, *memory.tags, memory.author or ""]))
+    shown = [str(memory.details.get(name, "")) for name in ("tried", "reading", "renamed")]
+    reason = suspicion("\n".join([memory.full_text, *memory.tags, memory.author or "", *filter(None, shown)]))
     if reason and memory.status is not Status.SUPERSEDED:
         return replace(memory, status=Status.QUARANTINED, details=memory.details | {"suspicion": reason})
     return memory

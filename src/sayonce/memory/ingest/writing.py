@@ -38,7 +38,8 @@ def retire(core: Core, memory: Memory, reason: str, *, until: float | None = Non
     )
     with core.store.write():
         core.store.reviews.settle(memory.id, "retire", reason, now)
-        return update(core, replace(closed, details=memory.details | {"retired": reason}))
+        notes = {"retired": reason} | ({"was_enforced": True} if memory.enforced else {})
+        return update(core, replace(closed, details=memory.details | notes))
 
 
 def unflag(core: Core, memory: Memory, reason: str) -> Memory:

@@ -24,7 +24,8 @@ def changes(core: Core, memories: Sequence[Memory]) -> Iterator[Change]:
             never_active = {} if "demoted_at" in memory.details else {"lapsed": True}
             lapsed = replace(memory, details=memory.details | never_active)
             yield Change("lapsed", memory, reason, partial(ingest.retire, core, lapsed, reason))
-        elif memory.details.get("inferred") and not memory.repeats:
+        # One that replaced a rule stays: without it, neither would stand.
+        elif memory.details.get("inferred") and not memory.repeats and not memory.replaces:
             demoted = replace(memory, status=Status.CANDIDATE, details=memory.details | {"demoted_at": now})
             reason = f"inferred, and neither confirmed nor repeated in {DAYS} days"
             yield Change("demoted", memory, reason, partial(ingest.update, core, demoted))

@@ -21,7 +21,7 @@ from sayonce.model import Filter, Json, Kind, Memory, Origin, Status, digest, is
 
 VERSION = 1
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
-_OUR_BODY = re.compile(r"(?:## Avoid\s*\n(.*?)\s*)?(?:^## Do\s*\n(.*))?", re.DOTALL | re.MULTILINE)
+_OUR_BODY = re.compile(r"(?:## Avoid[ \t]*\n(.*?))?(?:^## Do[ \t]*\n(.*))?", re.DOTALL | re.MULTILINE)
 _NAME_LIMIT, _DESCRIPTION_LIMIT = 64, 1_024  # Of the Agent Skills format.
 
 
@@ -121,7 +121,7 @@ def _from_markdown(header: str, body: str) -> Skill:
         raise SayonceError("a SKILL.md needs `name` and `description` between its `---` lines, and a body.")
     extra = front["metadata"] if isinstance(front.get("metadata"), dict) else {}
     parts = _OUR_BODY.fullmatch(body.strip())
-    avoid, do = parts.groups("") if parts else ("", body.strip())
+    avoid, do = map(str.strip, parts.groups("")) if parts else ("", body.strip())
     return Skill(
         name=_text(extra, "title", "its metadata") or _text(front, "name", "the header", required=True),
         when=_text(front, "description", "the header"),

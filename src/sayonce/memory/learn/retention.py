@@ -156,10 +156,7 @@ def _clear_abandoned_trials(core: Core) -> None:
 def _compact(core: Core) -> None:
     """Close the gaps inside pages, and let the backups shrink as well."""
     core.store.db.rewrite()
-    if old := backups.newest_first(core.store.db.path):
-        new = backups.make(core.store.db, "after-cleanup")
-        for path in set(old) - {new}:
-            path.unlink(missing_ok=True)
+    backups.renew(core.store.db, "after-cleanup")
 
 
 def _batches(core: Core, rows: list[Row]) -> Iterator[list[Row]]:

@@ -14,7 +14,7 @@ Pairs = Iterator[tuple[str, str]]
 
 LARGEST = 1 << 20  # Bytes.
 _REQUIREMENT = re.compile(
-    r"\s*(?P<name>[A-Za-z0-9][\w.-]*)\s*(?:\[[^]]*\])?\s*(?P<version>[<>=!~(@][^;#\\]*|(?=[;#\\]|$))"
+    r"\s*+(?P<name>[A-Za-z0-9][\w.-]*+)\s*+(?:\[[^]]*+\])?\s*+(?P<version>[<>=!~(@][^;#\\]*|(?=[;#\\]|$))"
 )
 _JSON_TABLES = (
     *("dependencies", "devDependencies", "peerDependencies", "optionalDependencies"),

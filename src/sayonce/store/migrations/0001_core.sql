@@ -52,7 +52,7 @@ CREATE TABLE events (
     text TEXT NOT NULL
 );
 CREATE INDEX events_by_twin ON events (twin_key) WHERE twin_key IS NOT NULL;
-CREATE INDEX events_unpaired ON events (fingerprint) WHERE twin_key IS NULL AND session IS NOT NULL;
+CREATE INDEX events_unpaired ON events (fingerprint, channel, time) WHERE twin_key IS NULL AND session IS NOT NULL;
 CREATE INDEX events_by_session ON events (session, time) WHERE session IS NOT NULL;
 CREATE INDEX events_by_project ON events (project_id, kind, time);
 CREATE INDEX events_waiting ON events (kind, id) WHERE NOT distilled;
