@@ -27,7 +27,7 @@ export async function send(method, path, body, query = {}) {
   } catch {
     throw new Failure("The daemon does not answer. `sayonce start -d` starts it.", 0);
   }
-  if (response.status === 401) throw new Failure("This browser is signed out. Run `sayonce ui`.", 401);
+  if (response.status === 401) throw new Failure("Run `sayonce ui` in a project’s folder. Each link that it makes works once.", 401);
   if (!response.ok) throw new Failure(answer.error, response.status);
   return answer;
 }

@@ -80,13 +80,14 @@ export const refresh = newestOnly(
 );
 
 export function showPulse({ failure, paused, troubles = [], agent }) {
+  document.body.classList.toggle("signed-out", failure?.status === 401);
   const away = failure?.status === 401 ? "Signed out" : failure && "Reconnecting";
   const label = away || (paused ? "Paused" : troubles.length ? "Needs a look" : "Listening");
   fill(state, label, () => [h(`i.dot.${label === "Listening" ? "good" : "warn"}`), h("span.label", label)]);
   const resume = button("Resume", () => send("POST", "/resume"));
   const byAgent = (name) =>
     `${agentName(name)} opened this page, so it has only an agent’s authority. For yours, run \`sayonce ui\` in your own terminal.`;
-  const messages = [failure?.message, agent && byAgent(agent), ...troubles].filter(Boolean);
+  const messages = [failure?.status !== 401 && failure?.message, agent && byAgent(agent), ...troubles].filter(Boolean);
   fill(document.getElementById("notices"), [messages, paused], () => [
     messages.map((message) => h(".notice", h("p", prose(message)))),
     paused && h(".notice", h("p", "Capture is paused. Nothing that happens now is recorded."), resume),

@@ -1,7 +1,7 @@
 // Show the view that the URL names, and keep it current.
 //
 // A view is a function of the route. It returns its `title`, its `node`, a `refresh` that loads and draws
-// its data, and optionally its own `keys` and what to do `onShow`.
+// its data, and optionally its own `keys` and what to do `onShow` and `onPulse`.
 
 import { keepKey } from "./api.js";
 import { toast } from "./dialogs.js";
@@ -76,5 +76,6 @@ listen(() => (view.node.isConnected ? view.keys : {}));
 open();
 watch((pulse) => {
   frame.showPulse(pulse);
-  if (pulse.failure && main.hasAttribute("aria-busy")) refreshView();
+  if (!pulse.failure) view.onPulse?.();
+  else if (main.hasAttribute("aria-busy") || pulse.failure.status === 401) refreshView();
 }, refresh);

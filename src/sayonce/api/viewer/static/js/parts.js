@@ -1,8 +1,10 @@
 // Small pieces that several views share.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { link, project } from "./router.js";
 import { STANDING, ago, capital, exact, kindName, titled } from "./words.js";
+
+const PAGE = 30;
 
 /** One of our own messages, whose commands are in backticks. Never for a memory's text. */
 export const prose = (text) => text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
@@ -60,7 +62,7 @@ export const voice = (memory) => (STANDING.includes(memory.kind) ? "said" : "");
 
 export function memoryRow(memory, look = "") {
   const [first, ...rest] = titled(memory).slice(0, 600).split("\n");
-  const detail = rest.join(" ").trim();
+  const detail = rest.filter(Boolean).join(memory.kind === "commit" ? " " : "\n"); // A commit is wrapped by hand.
   return h(
     `a.row.${look}`,
     { href: link(`memory/${memory.id}`), "data-key": `memory-${memory.id}`, "data-stop": "" },
@@ -70,9 +72,26 @@ export function memoryRow(memory, look = "") {
   );
 }
 
-export const memoryList = (memories) => h(".card.rows", memories.map((memory) => memoryRow(memory)));
+export const memoryList = (memories, look = "") => h(`.card.rows.${look}`, memories.map((one) => memoryRow(one)));
 
-export const moreButton = (onclick) => button("Show more", onclick, "wide", { "data-key": "more" });
+/** A list that grows on request: `reload` must fetch `limit` results and `draw` them. */
+export function pagedList(row, nothing, reload) {
+  const more = () => {
+    list.limit += PAGE;
+    return reload();
+  };
+  const list = {
+    node: h(".stack"),
+    limit: PAGE,
+    rewind: () => (list.limit = PAGE),
+    draw: ({ results }) =>
+      fill(list.node, [results, list.limit], () => [
+        results.length ? h(".card.rows", results.map((result) => row(result))) : nothing,
+        results.length === list.limit && button("Show more", more, "wide", { "data-key": "more" }),
+      ]),
+  };
+  return list;
+}
 
 /** Call `work` once typing has paused. */
 export function settled(work, milliseconds = 120) {

@@ -17,7 +17,7 @@ export const agentName = (agent) => (Object.hasOwn(AGENTS, agent) ? AGENTS[agent
 export const number = (count) => count.toLocaleString("en");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const times = (count) => ({ 1: "once", 2: "twice" })[count] ?? `${number(count)} times`;
-export const clock = (time) => new Date(time).toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
+export const clock = (time) => new Date(time).toLocaleTimeString([], { timeStyle: "short" });
 export const exact = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export function day(time) {

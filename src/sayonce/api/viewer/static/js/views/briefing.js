@@ -22,15 +22,16 @@ function block(text, notes) {
 function drawBriefing({ text, tokens, budget, left_out: leftOut, results }) {
   if (!text) return empty("Nothing to tell yet", "Once you have stated a rule or done some work here, a conversation opens with it.");
   const rest = leftOut > 0 && `${counted(leftOut, "standing memory", "standing memories")} did not fit`;
+  const size = h("span", h("strong", number(tokens)), ` of ${number(budget)} tokens`);
   return h(
     ".card",
-    h(".budget", h("span", h("strong", number(tokens)), ` of ${number(budget)} tokens`), meter(tokens, budget), rest),
+    h(".budget", size, meter(tokens, budget), rest, h("span.hint", "Why it is here")),
     block(text, new Map(results.map(({ id, why }) => [id, why]))),
   );
 }
 
 function drawTrial([{ text, refused, ids, caught }, briefed]) {
-  const note = (id) => (briefed.includes(id) ? "not repeated after the briefing" : "");
+  const note = (id) => (briefed.includes(id) ? "skipped: the briefing has it" : "");
   const kept = (one) =>
     h(".row", h(".gist.said", one.text), meta(kind(one.kind), one.sure ? "would be remembered" : "would wait for review"));
   return [
@@ -76,14 +77,19 @@ function projectChoice(top) {
 
 export default function briefing() {
   const title = "Briefing";
-  const top = heading("What the agent will see", "The next conversation opens with exactly this, in any agent.");
+  const top = heading("What the agent will see", "Word for word: the briefing, and what is added at a prompt or a command.");
   if (!project()) return { title, ...projectChoice(top) };
   const page = h("div");
   let briefed = [];
   const tried = trial(() => briefed);
   return {
     title,
-    node: h(".stack", top, page, section("Try a prompt or a command", h("span.hint", "Nothing is stored"), tried.node)),
+    node: h(
+      ".stack",
+      top,
+      section("Try a prompt or a command", h("span.hint", "Nothing is stored"), tried.node),
+      section("The next conversation opens with", null, page),
+    ),
     refresh: newestOnly(
       () => get("/context", { project: project() }),
       (context) => {

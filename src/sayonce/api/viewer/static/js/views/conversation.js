@@ -8,7 +8,7 @@ import { eventNode } from "./events.js";
 
 const PAGE = 400;
 
-/** Cut the events into steps. One ends at anything said, and where a memory's sources end. */
+/** Cut the events into steps. One is a prompt, or tool calls up to a reply or to the last source of a memory. */
 function steps(events, memories) {
   const places = new Map(events.map(({ id }, place) => [id, place]));
   const lastSource = ({ sources }) => sources.reduce((last, id) => Math.max(last, places.get(id) ?? -1), -1);
@@ -16,7 +16,7 @@ function steps(events, memories) {
   const all = [];
   let open;
   events.forEach((event, place) => {
-    if (!open || !event.tool) all.push((open = { events: [], made: [] }));
+    if (!open || !(event.tool || event.kind === "reply")) all.push((open = { events: [], made: [] }));
     open.events.push(event);
     open.made = made.get(place) ?? [];
     if (open.made.length || !event.tool) open = undefined;
@@ -41,14 +41,19 @@ export default function conversation({ query }) {
       made.length > 0 && h(".card.rows", made.map((one) => memoryRow(one, String(one.id) === query.at ? "here" : ""))),
     );
 
+  function earlier() {
+    last += PAGE;
+    return refresh();
+  }
+
   function draw({ events, results, ...facts }) {
     const isSummary = (memory) => memory.kind === "session_summary";
     const { all, elsewhere } = steps(events, results.filter((memory) => !isSummary(memory)));
     const cut = last > 0 && events.length === last;
     const apart = [...results.filter(isSummary).slice(-1), ...(cut ? [] : elsewhere)];
-    fill(top, [facts, apart], () => [h("div", heading(titleOf(facts)), about(facts)), apart.length > 0 && memoryList(apart)]);
+    fill(top, [facts, apart], () => [h("div", heading(titleOf(facts)), about(facts)), apart.length > 0 && memoryList(apart, "whole")]);
     fill(line, all, () => [
-      cut && button("Show earlier", () => ((last += PAGE), refresh()), "wide"),
+      cut && button("Show earlier", earlier, "wide"),
       all.length > 0 && h(".step.titles", h("h2", "What happened"), h("h2", "What was remembered")),
       all.map(step),
     ]);

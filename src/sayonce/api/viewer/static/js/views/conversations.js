@@ -1,12 +1,10 @@
 // The conversations of a project, the latest first.
 
 import { get, newestOnly } from "../api.js";
-import { fill, h } from "../dom.js";
-import { badge, empty, heading, meta, moreButton, when } from "../parts.js";
+import { h } from "../dom.js";
+import { badge, empty, heading, meta, pagedList, when } from "../parts.js";
 import { link, project } from "../router.js";
 import { agentName, counted } from "../words.js";
-
-const PAGE = 30;
 
 export const titleOf = (conversation) => conversation.title || "A conversation without a prompt";
 
@@ -32,17 +30,9 @@ const row = (one) =>
   );
 
 export default function conversations() {
-  const list = h(".stack");
-  let limit = PAGE;
   const advice = "They appear as you work with a wired agent. `sayonce backfill` reads the earlier ones.";
-  const refresh = newestOnly(
-    () => get("/internal/conversations", { project: project(), limit }),
-    ({ results }) =>
-      fill(list, [results, limit], () => [
-        results.length ? h(".card.rows", results.map(row)) : empty("No conversations yet", advice),
-        results.length === limit && moreButton(() => ((limit += PAGE), refresh())),
-      ]),
-  );
+  const list = pagedList(row, empty("No conversations yet", advice), () => refresh());
+  const refresh = newestOnly(() => get("/internal/conversations", { project: project(), limit: list.limit }), list.draw);
   const top = heading("Conversations", "What happened in each, and what was remembered from it.");
-  return { title: "Conversations", node: h(".stack", top, list), refresh };
+  return { title: "Conversations", node: h(".stack", top, list.node), refresh };
 }

@@ -7,7 +7,7 @@ import { project } from "../router.js";
 import { agentName, counted, day, number } from "../words.js";
 
 function plot(title, note, weeks, field) {
-  const most = Math.max(1, ...weeks.map((week) => week[field]));
+  const most = Math.max(5, ...weeks.map((week) => week[field]));
   const monday = ({ start }) => day(`${start}T12:00`);
   const short = (count) => count.toLocaleString("en", { notation: "compact" });
   const bar = (week) =>
@@ -27,13 +27,13 @@ function plot(title, note, weeks, field) {
 }
 
 function figures({ today, weeks }) {
-  const figure = (count, label) => h(".card.padded", h("strong", number(count)), h("span", label));
+  const figure = (count, label) => h(".card.padded", h("span", label), h("strong", number(count)));
   return h(
     ".figures",
-    figure(today.sessions, "conversations today"),
-    figure(today.memories, "memories today"),
-    figure(today.tokens, "tokens injected today"),
-    figure(weeks.at(-1).repeats, "repeats this week"),
+    figure(today.sessions, "Conversations today"),
+    figure(today.memories, "Memories today"),
+    figure(today.tokens, "Tokens told today"),
+    figure(weeks.at(-1).repeats, "Repeats this week"),
   );
 }
 
@@ -67,7 +67,7 @@ function agentRow({ agent, wired, problem, heard_at: heard }) {
   );
 }
 
-function draw([stats, status, { agents }]) {
+function draw([stats, { agents }], daemonCard) {
   const here = agents.filter((one) => one.found || one.wired || one.heard_at);
   const pause = () => send("POST", "/pause");
   return [
@@ -84,14 +84,31 @@ function draw([stats, status, { agents }]) {
         null,
         here.length ? h(".card.rows", here.map(agentRow)) : empty("No agent found", "`sayonce install AGENT` wires one by name."),
       ),
-      section("Daemon", button("Pause capture", pause, "link"), h(".card.padded", daemon(status))),
+      section("Daemon", button("Pause capture", pause, "link"), daemonCard),
     ),
   ];
 }
 
 export default function health() {
   const body = h(".stack");
-  const load = () => Promise.all([get("/stats", { project: project() }), get("/status"), get("/internal/agents")]);
+  const card = h(".card.padded");
+  let backlog = 0;
+  const showStatus = newestOnly(
+    () => get("/status"),
+    ({ uptime, ...status }) => {
+      backlog = status.pending;
+      fill(card, status, daemon);
+    },
+  );
+  const showRest = newestOnly(
+    () => Promise.all([get("/stats", { project: project() }), get("/internal/agents")]),
+    (data) => fill(body, data, () => draw(data, card)),
+  );
   const top = heading("Health", prose("Whether it works, and whether it helps. `sayonce doctor` checks the whole path."));
-  return { title: "Health", node: h(".stack", top, body), refresh: newestOnly(load, (data) => fill(body, data, draw)) };
+  return {
+    title: "Health",
+    node: h(".stack", top, body),
+    refresh: () => Promise.all([showStatus(), showRest()]),
+    onPulse: () => backlog > 0 && showStatus(), // It drains with no change to any memory.
+  };
 }

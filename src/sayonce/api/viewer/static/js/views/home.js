@@ -4,12 +4,11 @@ import { add } from "../actions.js";
 import { get, newestOnly } from "../api.js";
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
-import { button, chooser, empty, heading, memoryList, memoryRow, moreButton, section, settled } from "../parts.js";
+import { button, chooser, empty, heading, memoryList, memoryRow, pagedList, section, settled } from "../parts.js";
 import { amend, link, project, route } from "../router.js";
 import { STANDING, counted, number } from "../words.js";
 import { ruleRow } from "./rules.js";
 
-const PAGE = 30;
 const MOST_HITS = 200;
 const KINDS = {
   "": "Everything",
@@ -31,32 +30,31 @@ function lead({ memories, standing, today }) {
   return `${counted(standing, "rule or decision", "rules and decisions")}, and ${record} of the work.${fresh}`;
 }
 
-function known({ counts, rules, reviews }) {
-  const all = counts.standing > rules.length && h("a", { href: link("rules") }, `All ${number(counts.standing)}`);
+function callout([count, first]) {
+  const words = h("div", h("strong", `${number(count)} to review`), h(".detail", first));
+  return count > 0 && h("a.callout", { href: link("review") }, words, h("span.go", "Review"));
+}
+
+function known([rules, summaries]) {
   const advice = "Tell an agent “from now on, …” and it appears here, in your words.";
   return [
-    reviews.length > 0 &&
-      h(
-        "a.callout",
-        { href: link("review") },
-        h("div", h("strong", `${number(counts.reviews)} to review`), h(".detail", reviews[0].text.slice(0, 300))),
-        h("span.go", "Review"),
-      ),
     section(
       "Told once, known since",
-      all,
+      h("a", { href: link("rules") }, "All rules"),
       rules.length ? h(".card.rows", rules.map(ruleRow)) : empty("No rules yet", advice, button("Add a rule", add)),
     ),
+    summaries.length > 0 && section("The last conversation", null, memoryList(summaries, "whole")),
   ];
 }
 
 function glance() {
-  const [left, feed, stopped] = [h(".stack"), h("div"), h("div")];
-  const live = h("a", { href: link("", { all: 1 }) }, "Everything");
+  const [waiting, left, feed] = [h("div"), h(".stack"), h("div")];
+  const live = section("As it happens", h("a", { href: link("", { all: 1 }) }, "All memories"), feed);
+  const advice = "`sayonce install` wires your agents, and `sayonce backfill` reads the past.";
   let newest;
   return {
-    node: h(".columns", h(".stack", left, stopped), section("As it happens", live, feed)),
-    async load(counts) {
+    node: h(".stack", waiting, h(".columns", left, live)),
+    async load() {
       const where = { project: project() };
       const lists = await Promise.all([
         get("/internal/rules", { ...where, limit: 6 }),
@@ -64,17 +62,13 @@ function glance() {
         get("/memories", { ...where, limit: 9 }),
         get("/memories", { ...where, limit: 1, kind: "session_summary" }),
       ]);
-      const [rules, reviews, latest, summaries] = lists.map(({ results }) => results);
-      return { counts: await counts, rules, reviews: reviews.slice(0, 1), latest, summaries };
+      return lists.map(({ results }) => results);
     },
-    draw({ latest, summaries, ...rest }) {
-      fill(left, rest, known);
-      fill(stopped, summaries, () => summaries.length > 0 && section("Where work stopped", null, memoryList(summaries)));
-      fill(feed, latest, () =>
-        latest.length
-          ? h(".card.rows.feed", latest.map((memory) => memoryRow(memory, memory.id > newest ? "arrived" : "")))
-          : empty("Nothing recorded", "`sayonce install` wires your agents, and `sayonce backfill` reads the past."),
-      );
+    draw([rules, reviews, latest, summaries]) {
+      const row = (memory) => memoryRow(memory, memory.id > newest ? "arrived" : "");
+      fill(waiting, [reviews.length, reviews[0]?.text.slice(0, 300)], callout);
+      fill(left, [rules, summaries], known);
+      fill(feed, latest, () => (latest.length ? h(".card.rows.feed", latest.map(row)) : empty("Nothing recorded", advice)));
       newest = Math.max(0, ...latest.map(({ id }) => id));
     },
   };
@@ -87,24 +81,20 @@ function find({ q, kind, days, status }, limit) {
 }
 
 export default function home({ query }) {
-  const [overview, body, found, summary] = [glance(), h("div"), h(".stack"), h("span")];
-  let limit = PAGE;
+  const [overview, body, summary] = [glance(), h("div"), h("span")];
+  const nothing = empty("Nothing matches", "Try other words, fewer filters, or all projects.");
+  const hits = pagedList(memoryRow, nothing, () => search());
 
   async function load() {
     const { q, kind, days, status, all } = route().query;
-    if (q?.trim() || kind || days || status || all) return find({ q: q?.trim(), kind, days, status }, limit);
-    return overview.load(get("/internal/counts", { project: project() }));
+    if (q?.trim() || kind || days || status || all) return find({ q: q?.trim(), kind, days, status }, hits.limit);
+    return overview.load();
   }
 
   const search = newestOnly(load, (data) => {
-    const part = data.results ? found : overview.node;
-    if (!data.results) overview.draw(data);
-    else
-      fill(found, [data.results, limit], ([results]) => [
-        results.length ? memoryList(results) : empty("Nothing matches", "Try other words, fewer filters, or all projects."),
-        results.length === limit && moreButton(() => ((limit += PAGE), search())),
-      ]);
-    if (part.parentNode !== body) body.replaceChildren(part);
+    const part = data.results ? hits : overview;
+    part.draw(data);
+    if (part.node.parentNode !== body) body.replaceChildren(part.node);
   });
 
   const count = newestOnly(
@@ -114,7 +104,7 @@ export default function home({ query }) {
 
   function narrow(changes) {
     amend(changes);
-    limit = PAGE;
+    hits.rewind();
     return search();
   }
 

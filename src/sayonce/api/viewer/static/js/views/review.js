@@ -68,7 +68,7 @@ export default function review() {
       "article.card.question",
       { tabindex: -1, onfocusin: () => point(place) },
       h(".section-head", h("h2", question), badge(capital(kind), "warn")),
-      kind !== "candidate" && evidence && h("p.hint", capital(evidence)),
+      kind !== "candidate" && evidence && h("p.hint", `Why: ${evidence}`),
       h(".sides", side(memory), other && side(other)),
       h(
         ".tools",

@@ -2,13 +2,12 @@
 
 import { actionsOn, add } from "../actions.js";
 import { get, newestOnly } from "../api.js";
-import { fill, h } from "../dom.js";
+import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { button, chooser, empty, heading, kind, marks, meta, moreButton, when } from "../parts.js";
+import { button, chooser, empty, heading, kind, marks, meta, pagedList, when } from "../parts.js";
 import { amend, link, project, route } from "../router.js";
 import { times, titled, whose } from "../words.js";
 
-const PAGE = 50;
 const KINDS = {
   "": "All",
   rule: "Rules",
@@ -34,7 +33,7 @@ export const ruleRow = (rule) => h("a.row", target(rule), h(".gist.said", words(
 
 function cues({ cues, enforced }) {
   const named = (cue) => h(`code.${enforced && cue.forbids ? "refused" : ""}`, cue.text);
-  return cues.length > 0 && h(".cues", "Comes up at", cues.slice(0, 5).map(named));
+  return cues.length > 0 && h(".cues", "Comes up when", cues.slice(0, 5).map(named));
 }
 
 function controls(rule) {
@@ -75,17 +74,14 @@ const managed = (rule) =>
   );
 
 export default function rules({ query }) {
-  const list = h(".stack");
-  let limit = PAGE;
   const advice = "Tell an agent “from now on, …” or correct it, and your words appear here. Or add one yourself.";
-  const refresh = newestOnly(
-    () => get("/internal/rules", { project: project(), kind: route().query.kind, limit }),
-    ({ results }) =>
-      fill(list, [results, limit], () => [
-        results.length ? h(".card.rows", results.map(managed)) : empty("None yet", advice),
-        results.length === limit && moreButton(() => ((limit += PAGE), refresh())),
-      ]),
-  );
+  const list = pagedList(managed, empty("None yet", advice), () => refresh());
+  const load = () => get("/internal/rules", { project: project(), kind: route().query.kind, limit: list.limit });
+  const refresh = newestOnly(load, list.draw);
+  const narrow = (kind) => {
+    amend({ kind });
+    return refresh();
+  };
   return {
     title: "Rules",
     node: h(
@@ -95,8 +91,8 @@ export default function rules({ query }) {
         "These last until you replace or forget them. A pinned one opens every briefing; an enforced one refuses the calls that break it.",
         button([icon("plus"), "Add a rule"], add, "primary"),
       ),
-      chooser("Kind", KINDS, query.kind ?? "", (kind) => (amend({ kind }), refresh())),
-      list,
+      chooser("Kind", KINDS, query.kind ?? "", narrow),
+      list.node,
     ),
     refresh,
     keys: { a: add },
