@@ -60,7 +60,7 @@ def test_every_tool_answers_and_search_obeys_its_filters(server, issue):
     )
     server.wait_until_indexed()
     for kind, count in (("decision", 1), ("rule", 0)):
-        query = {"q": "redis today", "kind": kind, "since": "2020-01-01", "as_of": "2999-01-01"}
+        query = {"q": "redis today", "kind": kind, "since": "2020-01-01", "as_of": "2200-01-01"}
         assert len(Connection(server.url, token).get("/search", **query)["results"]) == count
     assert not Connection(server.url, token).get("/search", q="redis", file="src", tag="x")["results"]
     for name, arguments in calls_about(memory.id, "redis sessions"):

@@ -1,4 +1,4 @@
-"""Take in the team's changes. A teammate's memory follows the server; the user's own follows only the user."""
+"""Take in the team's changes. A teammate's memory follows the server; the user's own, only the user."""
 
 from dataclasses import replace
 

@@ -87,7 +87,7 @@ def issue(database: Database, name: str, projects: Sequence[str] | None, *, read
         rows_of(
             connection,
             """INSERT INTO sayonce.tokens VALUES (%(hash)s, %(name)s, CASE WHEN %(names)s::text[] IS NOT NULL
-            THEN ARRAY(SELECT id FROM sayonce.projects WHERE name = ANY (%(names)s::text[])) END, %(only)s)""",
+            THEN ARRAY(SELECT id FROM sayonce.projects WHERE name = ANY (%(names)s)) END, %(only)s)""",
             given,
         )
     return token
@@ -103,7 +103,7 @@ def revoke(database: Database, name: str) -> int:
 def listing(database: Database) -> list[Json]:
     rows = database.rows(
         """SELECT name, read_only, created_at, CASE WHEN project_ids IS NOT NULL THEN
-            ARRAY(SELECT name FROM sayonce.projects WHERE id = ANY (project_ids) ORDER BY name) END AS projects
-        FROM sayonce.tokens ORDER BY name, created_at"""
+            ARRAY(SELECT name FROM sayonce.projects WHERE id = ANY (project_ids) ORDER BY name)
+        END AS projects FROM sayonce.tokens ORDER BY name, created_at"""
     )
     return [row | {"created_at": iso(row["created_at"].timestamp())} for row in rows]

@@ -59,7 +59,8 @@ def serve(server: Server, host: str, port: int, rate: int, announce: Callable[[s
         listening = socket.create_server((host, port), family=family, backlog=1_024)
     except OSError as error:
         raise SayonceError(
-            f"The server cannot listen on {host}, port {port} ({error.strerror}). Choose another --port or --host."
+            f"The server cannot listen on {host}, port {port} ({error.strerror}). "
+            "Choose another --port or --host."
         ) from error
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     announce(f"http://{f'[{host}]' if ':' in host else host}:{listening.getsockname()[1]}")

@@ -25,7 +25,8 @@ _BATCH = 64
 _WIDEST_INDEXED = 4_000  # pgvector's limit.
 _CENTRE_SAMPLE = 2_048
 _CENTRE_SECONDS = 60.0
-_BEHIND = """FROM sayonce.projects p LEFT JOIN sayonce.embedded e ON e.project_id = p.id AND e.model = %(model)s
+_BEHIND = """FROM sayonce.projects p
+    LEFT JOIN sayonce.embedded e ON e.project_id = p.id AND e.model = %(model)s
     WHERE p.seq > coalesce(e.seq, 0)"""
 logger = logging.getLogger(__name__)
 

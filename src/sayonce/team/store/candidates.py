@@ -95,7 +95,7 @@ class TeamSource:
         return Candidates(
             keys=keys,
             keyword=weights @ np.array([term.weight for term in self._terms], np.float32),
-            words=(weights > 0) * np.array([term.rarity for term in self._terms], np.float32),
+            words=np.sign(weights) * np.array([term.rarity for term in self._terms], np.float32),
             vector=centred,
             close=close,
             related=related,
@@ -104,6 +104,7 @@ class TeamSource:
             session=np.zeros_like(keys),
             before=np.zeros_like(keys),
             asks=np.zeros(len(keys), np.bool_),
+            length=length.astype(np.float32),
         )
 
     def closeness(self, keys: Keys) -> tuple[Scores, Scores]:
@@ -187,7 +188,8 @@ class TeamSource:
         distance = f"{indexed(model)} <#> %(query)s" if self._size > _SCANNED else "embedding <#> %(query)s"
         ids = self._db.values(
             f"""SELECT m.id FROM (
-                SELECT memory_id, {distance} AS distance FROM vectors WHERE model = %(model)s ORDER BY 2) near,
+                SELECT memory_id, {distance} AS distance FROM vectors WHERE model = %(model)s ORDER BY 2
+            ) near,
             LATERAL (SELECT m.id FROM memories m WHERE m.id = near.memory_id AND {condition} OFFSET 0) m
             ORDER BY near.distance LIMIT %(limit)s""",
             **self._parameters,

@@ -131,14 +131,16 @@ class Memories:
 
 
 def memory_of(row: Json) -> Memory:
-    values = {name: row[name] for name in ("id", *_FIELDS)} | {name: tuple(row[name]) for name in _LISTS}
+    values = {name: row[name] for name in ("id", *_FIELDS)}
+    values.update({name: tuple(row[name]) for name in _LISTS})
     values.update(kind=Kind(row["kind"]), origin=Origin(row["origin"]), status=Status(row["status"]))
     return Memory(**values)
 
 
 def conditions(where: Filter) -> tuple[str, Json]:
     """A filter as SQL on the table `m`, with its parameters."""
-    held = "m.time <= %(as_of)s AND (m.status = 'active' OR m.status = 'superseded' AND m.valid_until > %(as_of)s)"
+    held = """m.time <= %(as_of)s
+        AND (m.status = 'active' OR m.status = 'superseded' AND m.valid_until > %(as_of)s)"""
     projects = [project for project in where.projects if project] or [""] * bool(where.projects)
     file = where.file and where.file.removeprefix("./").rstrip("/") + "/"
     given: dict[str, tuple[str, Any]] = {

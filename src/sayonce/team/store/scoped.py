@@ -68,9 +68,8 @@ class Scoped:
             return
         self.grant.require_writing()
         with self.holding() as connection, connection.transaction():
-            self.rows(
-                "SELECT FROM sayonce.projects WHERE id IN (SELECT id FROM projects) ORDER BY id FOR NO KEY UPDATE"
-            )
+            own = "SELECT FROM sayonce.projects WHERE id IN (SELECT id FROM projects)"
+            self.rows(f"{own} ORDER BY id FOR NO KEY UPDATE")
             self._writing = True
             try:
                 yield
