@@ -31,7 +31,11 @@ _EVERYWHERE = Pattern(
     r"|not (?:just|only) (?:in |for )?this (?:project|repo))\b|^globally\b"
 )
 DECIDING = frozenset({"decided", "choice", "no_longer"})
+ORDERING = frozenset({"do_not", "manner", "should", "should_not", "preference", "whenever", "we_do"})
 _CORRECTING = frozenset({"objection", "told_you", "stop_doing"})
+_STANDING_ALONE = (
+    DECIDING | ORDERING | {"task", "question", "sequence", "all_must", "we_do_not", "every_name"}
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,7 +75,7 @@ def choose(prompt: str, context: Context, found: Sequence[Scored], at: Threshold
             starts[0] = extent.rules_in(found[index - 1].sentence)[0].start
         else:
             whole = not extent.leans_back(found[index].parsed.normal)
-        taken, reason = _sequel(found, index) if ends[-1] == sentence.end else (index, "")
+        taken, reason = _sequel(found, verdicts, index) if ends[-1] == sentence.end else (index, "")
         if taken > index:
             ends[-1] = found[taken].sentence.end
         for start, end in zip(starts, ends, strict=True):
@@ -122,7 +126,8 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
     announced = extent.announces(before) and (index == 1 or before.endswith(":"))
     plain = not barred and bool(parsed.plain or heading or announced)
     score = found[index].score + bonus
-    if extent.asks_to_record(f"{before} {parsed.normal} {after}") or extent.announces(after):
+    recorded = any(map(extent.asks_to_record, (before, parsed.normal, after))) or extent.announces(after)
+    if recorded and not any(item.parsed.certain for item in found):
         score += _BESIDE_A_REQUEST_TO_RECORD
     # A run of words that is too short or too long to read as a rule is left for the agent to reword.
     telling = len(parsed.normal.split()) > 2 and len(sentence.text) <= _LONGEST_INFERRED
@@ -154,15 +159,17 @@ def _leads_in(first: Scored, second: Scored) -> bool:
     return same_line and linked and not first.parsed.passing
 
 
-def _sequel(found: Sequence[Scored], index: int) -> tuple[int, str]:
+def _sequel(found: Sequence[Scored], verdicts: Sequence[_Verdict | None], index: int) -> tuple[int, str]:
     """The last sentence that belongs to the one at `index`, and the one among them that says why."""
     last = index
-    for following in found[index + 1 : index + 3]:
+    for following, verdict in zip(found[index + 1 : index + 3], verdicts[index + 1 :], strict=False):
         if following.sentence.line != found[index].sentence.line or following.parsed.passing:
             break
         if not following.parsed.certain and extent.explains(following.parsed.normal):
             return last + 1, following.sentence.text
-        if not extent.completes(following.parsed.normal):
+        # A statement that may last, and gives no order of its own, goes on with the same thought.
+        elaborates = verdict and not verdict.sure and not following.parsed.cues & _STANDING_ALONE
+        if not (elaborates or extent.completes(following.parsed.normal)):
             break
         last += 1
     return last, ""

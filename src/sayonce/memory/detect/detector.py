@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from sayonce.memory.detect import extent, proposal
 from sayonce.memory.detect.catches import Catch, Context
-from sayonce.memory.detect.choice import DECIDING, Scored, choose, kind_from
+from sayonce.memory.detect.choice import DECIDING, ORDERING, Scored, choose, kind_from
 from sayonce.memory.detect.grammar import parse
 from sayonce.memory.detect.prose import Sentence, split
 from sayonce.memory.detect.scoring import Scorer, scorer_for
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _MOST_CHARACTERS = 3_000  # Of prose, from each end of a prompt.
 _LEAST_COST = 40  # Of a sentence, in characters.
 _NO_CONTEXT = Context()
-_ORDERING = frozenset({"do_not", "manner", "should", "should_not", "preference", "whenever", "we_do"})
 _READS_AS_A_RULE = 1.7  # By the grammar's own weights.
 
 
@@ -45,7 +44,7 @@ def detect(prompt: str, context: Context = _NO_CONTEXT, embedder: Embedder | Non
 def kind_of(text: str) -> Kind:
     """The kind of a text that someone chose to save."""
     parsed = parse(text[:1000])
-    if parsed.certain or parsed.score >= _READS_AS_A_RULE or parsed.cues & (_ORDERING | DECIDING):
+    if parsed.certain or parsed.score >= _READS_AS_A_RULE or parsed.cues & (ORDERING | DECIDING):
         return kind_from(parsed)
     return Kind.NOTE
 

@@ -58,8 +58,9 @@ _ANNOUNCES = Pattern(
     r"|(?:a |one )?new rule)(?:,? please)?\W{0,3}$"
 )
 _ASKS_TO_RECORD = Pattern(
-    rf"\b{RECORD_VERB} (?:this|that|it)\b[^.?!]{{0,30}}?(?:{RULE_BOOK}|\ba (?:\w{{1,12}} )?(?:rule|convention|guideline)\b)"
-    r"|\bso (?:that )?you (?:remember|do not forget|never do (?:this|that|it) again)|\b(?:do|doing) (?:this|that) next time\b"
+    rf"\b{RECORD_VERB} (?:this|that|it)\b[^.?!]{{0,30}}?(?:{RULE_BOOK}|\ba (?:\w{{1,12}} )?(?:rule|convention|guideline)\b(?!, (?:we|you|i)\b))"
+    r"|\brule\b[^.?!]{0,60}\b(?:for|about|recording|capturing) (?:this|that)(?: \w{1,12})?\W{0,3}$"
+    r"|\b(?:so|sure) (?:that )?you (?:remember|do not forget|(?:never|do not) do (?:this|that|it) again)|\b(?:do|doing) (?:this|that) next time\b"
 )
 _ONLY_ASKS = Pattern(rf"{OPENING}(?:lets |(?:can|could) you )?(?:please )?{RECORD_VERB}\b")
 _FORBIDS = Pattern(r"(?i)\b(?:never|not|don['’]?t|avoid|no)\b")

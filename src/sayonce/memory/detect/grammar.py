@@ -277,6 +277,7 @@ CUES = (
     Cue("sequence", -0.7, phrases("first, then, next(?! time), now(?! on), after that, afterwards, once (?:done|that), let me know, go ahead, later")),
     Cue("pointing", -0.5, phrases("this one, that one, these, those, above, below, attached, screenshot, the following, option \\w, step \\d, phase \\d")),
     Cue("screen", -0.7, phrases("buttons?, click\\w{0,3}, modal, page, sidebar, dropdown, icon, header, scroll\\w{0,3}, hover, \\d{1,4}px, red, blue, green, left, tab")),
+    Cue("walkthrough", -1.0, Pattern(r"[-=]>|→|^(?:i mean|like|e\.g|for example|in (?:that|this) case)\b|\bthis (?:causes|means|leads to)\b|^consider\b")),
     Cue("past", -0.5, phrases("was, were, did, had, yesterday, earlier, used to")),
 )  # fmt: skip
 

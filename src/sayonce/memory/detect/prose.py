@@ -37,7 +37,10 @@ _QUOTED = Pattern(
     r"`[^`\n]{1,300}`|\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|«[^«»\n]{1,400}»|「[^「」\n]{1,400}」"
     r"|(?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,300}+['’](?!\w)"
 )
-_END = Pattern(r"[.!?…]{1,9}[)*_]{0,3}(?=\s)|[。！？]|(?<=[a-z]{3})[.!?](?=[A-Z][a-z]{1,12} )")
+_FIRST_WORD = any_of(
+    "The, This, That, It, We, You, I, Also, Please, Always, Never, Do, Don't, Use, From, Can"
+)
+_END = Pattern(rf"[.!?…]{{1,9}}[)*_]{{0,3}}(?=\s)|[。！？]|(?<=[a-z]{{3}})[.!?](?={_FIRST_WORD} )")
 _ABBREVIATION = Pattern(
     r"(?i)\b(?:e\.?g|i\.?e|vs|cf|approx|incl|mr|ms|dr|(?:add|cd|check|build|find|[a-z]) )\.$"
 )

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 WEIGHTS = Path(__file__).parent / "weights"
 MODEL = "Xenova/all-MiniLM-L6-v2"  # The network was trained on this embedder, and fits no other.
 
-_NETWORK_SHARE = 0.6
+_NETWORK_SHARE = 0.7
 _BUDGET = 130  # Tokens, roughly, that the embedder reads of one prompt.
 _MOST_TOKENS = 70  # Of one sentence.
 _TOKEN = Pattern(r"[a-z]{1,8}|\S")  # Near enough to the embedder's own.
