@@ -42,6 +42,7 @@ def test_three_homes_converge_through_a_killed_server_a_restarted_database_and_a
             token = operator.json("team", "token", name, "--project", "shop", "--database", url)["token"]
             shown = home.run("team", "join", server.url, "--token", token, "--yes", cwd=folders[home]).stdout
             assert ("pnpm" in shown) == (home is ann)
+            home.say(f"I joined with {token}", folders[home])
             assert home.on_disk(token) == ["team.json"]
         assert token not in cat.run("export").stdout + cat.run("config").stdout + cat.run("team").stdout
         assert "from teammate ann" in cat.briefing(folders[cat])
@@ -59,7 +60,9 @@ def test_three_homes_converge_through_a_killed_server_a_restarted_database_and_a
         first.start().ready()
 
         wanted = {said, "Prices are integer cents.", "Migrations are never edited."}
-        eventually(lambda: rules(ben, folders[ben]) >= wanted - {said}, 150)  # Nobody asks for a sync.
+        ann.run("team", "sync")
+        eventually(lambda: len(second.request("GET", "/api/v1/memories", token).json()["results"]) == 3, 150)
+        eventually(lambda: rules(cat, folders[cat]) >= wanted - {said})  # Nobody asked ben or cat to sync.
         save(cat, "Logs are JSON lines.")
         for home in (cat, ann, ben, cat):
             home.run("team", "sync")

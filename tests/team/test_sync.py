@@ -1,5 +1,6 @@
 """What is shared arrives, changes converge, and nobody loses the last word on their own machine."""
 
+import random
 import threading
 from dataclasses import replace
 
@@ -80,6 +81,9 @@ def test_hostile_words_are_quarantined_however_they_arrive(member, server):
     alice.save(CENTS)
     settle(alice, bob)
     reword_in_place(alice, CENTS, f"Edited. {HOSTILE}")
+    tagged = alice.save(QUEUE)
+    settle(alice, bob)
+    ingest.update(alice.core, replace(tagged, tags=(HOSTILE,)))
     remember(alice, f"New. {HOSTILE}", kind=Kind.RULE)
     revived = remember(alice, f"Revived. {HOSTILE}", kind=Kind.RULE)
     alice.sync()
@@ -87,7 +91,7 @@ def test_hostile_words_are_quarantined_however_they_arrive(member, server):
     settle(alice, bob)
     alice.rule(revived.text, "confirm")
     settle(alice, bob)
-    assert [memory.status for memory in bob.all()] == [Status.QUARANTINED] * 3
+    assert [memory.status for memory in bob.all()] == [Status.QUARANTINED] * 4
     assert "evil" not in bob.briefing() + Client(server.url, bob.token).context()
 
 
@@ -125,7 +129,7 @@ def test_saying_a_teammates_rule_again_does_not_take_it_from_them(member):
     alice, bob = member("alice"), member("bob")
     original = alice.save(PNPM)
     settle(alice, bob)
-    bob.save(PNPM)
+    bob.save("Never use npm.")
     settle(bob, alice)
     assert alice.core.store.memories.get(original.id).status is Status.ACTIVE and not alice.questions()
 
@@ -152,6 +156,41 @@ def test_concurrent_rewordings_converge_and_keep_the_earlier_as_history(member):
     for machine in (laptop, desktop):
         assert machine.active() == {"Cents, since the bank wants them."}
         assert machine.find("Cents, since floats round.").status is Status.SUPERSEDED
+
+
+def test_a_machine_that_joins_again_does_not_undo_an_edit(member):
+    laptop, desktop = member("dana", personal=True), member("dana", personal=True)
+    laptop.save(CENTS)
+    settle(laptop, desktop)
+    reword_in_place(laptop, CENTS, "Cents, since floats round.")
+    laptop.sync()
+    desktop.join()
+    settle(desktop, laptop)
+    assert laptop.active() == desktop.active() == {"Cents, since floats round."}
+
+
+def test_random_changes_on_three_machines_converge(member):
+    chance = random.Random(7)
+    machines = [member("fay", personal=True) for _ in range(3)]
+    forgotten = set()
+    for number in range(120):
+        machine, text = chance.choice(machines), f"Skill {number}."
+        old = chance.choice([None, *machine.all()])
+        action = chance.choice(["sync", "sync", "add", "reword", "retire", "confirm", "forget"])
+        if action == "sync":
+            machine.sync()
+        elif action == "add" or old is None:
+            remember(machine, text, kind=Kind.SKILL)
+        elif action == "reword":
+            reword_in_place(machine, old.text, text)
+        elif action == "forget":
+            forgotten.add(old.uid)
+            revise.forget_by_id(machine.core, Caller(), [old.id])
+        else:
+            machine.rule(old.text, action)
+    settle(*machines)
+    assert machines[0].active() == machines[1].active() == machines[2].active() != set()
+    assert forgotten and not any(one.uid in forgotten for machine in machines for one in machine.all())
 
 
 def test_nobody_can_put_words_into_anothers_mouth(member, server):

@@ -145,7 +145,7 @@ def revoke(name: str, database: str, as_json: bool) -> None:
 
 @team.command(epilog=examples("sayonce team join https://memory.example.com --token TOKEN"))
 @click.argument("url")
-@click.option("--token", required=True, metavar="TOKEN", help="From `sayonce team token`.")
+@click.option("--token", prompt=True, hide_input=True, metavar="TOKEN", help="Asked for if it is left out.")
 @click.option(
     "--personal", is_flag=True, help="Also carry summaries and global memories between your machines."
 )

@@ -19,6 +19,7 @@ _TOKENS = (
     r"(?:dckr_pat_|sntry[su]_|glsa_|figd_|pcsk_|ATATT3|dp\.(?:pt|st\.[a-z]{1,20})\.)[\w=-]{20,}+",
     r"(?:glpat|glrt|xox[a-z]|xapp|xai|pplx|GOCSPX|tvly|nvapi|tskey)-(?=[\w-]{0,40}[\dA-Z])[\w-]{10,}+",
     r"dapi[0-9a-f]{32}",
+    r"sayonce_team_[\w-]{43}",
     r"LS0tLS1CRUdJTi[A-Za-z0-9+/=]{20,}+",  # A PEM block in base64, as a kubeconfig holds it.
     r"pypi-AgE[\w-]{20,}+",
     r"(?:AKIA|ASIA)[A-Z0-9]{16}",

@@ -7,7 +7,6 @@ from sayonce.memory import forget, ingest
 from sayonce.memory.ingest.reconcile import supersede
 from sayonce.memory.ingest.related import is_statement, related_to
 from sayonce.memory.relate import Relation
-from sayonce.memory.scan import suspicion
 from sayonce.model import Memory, Origin, Review, ReviewKind, Status, one_line
 from sayonce.sync import wire
 from sayonce.sync.channel import Base, Channel, understood
@@ -54,7 +53,7 @@ def _take_words(channel: Channel, record: Record) -> bool:
         if known is None:
             return _add(channel, record, words)
         if known.project_id != channel.project_id:
-            if channel.project_id is not None or base or (record.author != known.author and known.author):
+            if channel.project_id is not None or base:
                 return False
             known = ingest.update(core, replace(known, project_id=None, project=None))  # It was made global.
         base = base or replace(channel.seen(known, Base()), here=known.status)
@@ -67,8 +66,6 @@ def _take_words(channel: Channel, record: Record) -> bool:
         raise
     except SayonceError:  # It is too long, or nothing is left of it once redacted.
         return False
-    if known.origin is not Origin.TEAM and edited.full_text == known.full_text:
-        edited = replace(known, replaces=edited.replaces)  # Our own words, come back without their extras.
     here = edited.status if edited.status is not known.status else base.here
     channel.agree(record.uid, replace(channel.seen(ingest.update(core, edited), base), here=here))
     return edited != known
@@ -99,8 +96,6 @@ def _draft(channel: Channel, record: Record, words: Words) -> Memory:
         details = {key: value for key, value in draft.details.items() if key != "said_by"}
         origin = Origin.IMPORT if words.origin is Origin.TEAM else words.origin
         draft = replace(draft, origin=origin, author=None, details=details)
-    elif suspicion(" ".join([*draft.files, draft.ref or ""])):  # Ingest scans only words and tags.
-        draft = replace(draft, files=(), ref=None)
     return draft
 
 

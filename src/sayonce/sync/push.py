@@ -75,12 +75,17 @@ def _difference(channel: Channel, entry: Entry) -> tuple[Change, Base] | None:
         change.words = Words.of(replace(memory, replaces=replaced), personal=channel.personal)
         change.edited_from = base.text
     if base.here != Status.SUPERSEDED and memory.status is Status.SUPERSEDED:
-        # To turn down a teammate's proposal, or to say their rule in one's own words, ends it only here.
-        if own or (base.here == Status.ACTIVE and not _was_restated(channel, memory)):
+        if own or _ends_for_all(channel, memory, base):
             change.status, change.valid_until = "superseded", memory.valid_until
     elif base.here == Status.SUPERSEDED and memory.status is Status.ACTIVE:
         change.status = "active"
     return change, replace(now, there=change.status or base.there)
+
+
+def _ends_for_all(channel: Channel, theirs: Memory, base: Base) -> bool:
+    """Not if it was only turned down as a proposal, lapsed here, or was said again in the user's words."""
+    was_in_force = base.here == Status.ACTIVE and "demoted_at" not in theirs.details
+    return was_in_force and not _was_restated(channel, theirs)
 
 
 def _is_replaced_for_all(channel: Channel, uid: str) -> bool:
@@ -89,8 +94,8 @@ def _is_replaced_for_all(channel: Channel, uid: str) -> bool:
 
 
 def _was_restated(channel: Channel, old: Memory) -> bool:
-    successors = channel.core.store.memories.replacing_any([old.uid])
+    core = channel.core
     return any(
-        compare(new.text, old.text) is Relation.REPEAT and compare(old.text, new.text) is Relation.REPEAT
-        for new in successors
+        compare(new.text, old.text, core.index.cosines(new.text, [old]).get(old.id)) is Relation.REPEAT
+        for new in core.store.memories.replacing_any([old.uid])
     )

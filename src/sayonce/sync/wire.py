@@ -10,6 +10,8 @@ from pydantic import BaseModel, Field
 
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
+from sayonce.memory.ingest.admit import MAX_FILES
+from sayonce.memory.scan import suspicion
 from sayonce.model import Json, Kind, Memory, Origin, Status, digest
 
 BATCH = 200
@@ -69,8 +71,9 @@ class Words(BaseModel):
             kind=self.kind,
             time=self.time,
             tags=tuple(self.tags),
-            files=tuple(filter(_is_inside, self.files)),
-            ref=self.ref,
+            # Ingest scans only words and tags.
+            files=tuple(file for file in self.files[:MAX_FILES] if _is_inside(file) and not suspicion(file)),
+            ref=self.ref if self.ref and not suspicion(self.ref) else None,
             session=self.session if personal else None,
             agent=self.agent if personal else None,
             replaces=tuple(self.replaces),
@@ -134,17 +137,17 @@ class Joined(BaseModel):
 def with_words(core: Core, known: Memory, draft: Memory) -> Memory:
     """A stored memory with new words, which are redacted and scanned like any others."""
     fresh = ingest.admit(replace(draft, origin=known.origin), core.config.privacy.patterns, core.now())
+    known = replace(known, replaces=tuple(dict.fromkeys([*known.replaces, *fresh.replaces])))
+    if (fresh.full_text, fresh.tags, fresh.kind) == (known.full_text, known.tags, known.kind):
+        return known  # A person's ruling on these words holds.
     if known.origin is not Origin.TEAM:
         fresh.details.pop("said_by", None)
-    names = ("text", "title", "kind", "time", "tags", "files")
-    is_suspect = fresh.status is Status.QUARANTINED and fresh.full_text != known.full_text
-    kept = {key: value for key, value in known.details.items() if key != "inferred"}
+    is_suspect = fresh.status is Status.QUARANTINED and known.status is not Status.SUPERSEDED
     return replace(
         known,
-        **{name: getattr(fresh, name) for name in names},
-        replaces=tuple(dict.fromkeys([*known.replaces, *fresh.replaces])),
-        details=kept | fresh.details,
-        status=Status.QUARANTINED if is_suspect and known.status is not Status.SUPERSEDED else known.status,
+        **{name: getattr(fresh, name) for name in ("text", "title", "kind", "time", "tags", "files")},
+        details={key: value for key, value in known.details.items() if key != "inferred"} | fresh.details,
+        status=Status.QUARANTINED if is_suspect else known.status,
     )
 
 

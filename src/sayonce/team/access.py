@@ -76,7 +76,7 @@ def issue(database: Database, name: str, projects: Sequence[str] | None, *, read
     for project in projects or ():
         if not (project.strip() and project.isprintable()) or project.startswith(PERSONAL):
             raise SayonceError(f"{project!r} cannot be a project's name. Give the name of its folder.")
-    token = f"sayonce_{secrets.token_urlsafe(32)}"
+    token = f"sayonce_team_{secrets.token_urlsafe(32)}"
     given = {"hash": token_hash(token), "name": name, "names": projects and list(projects), "only": read_only}
     with database.connection() as connection, connection.transaction():
         rows_of(

@@ -76,6 +76,7 @@ class TeamCore:
         self.grant = grant
         self.config = server.config
         self.pace = server.pace
+        self.listed: list[tuple[float, int]] = []  # Only capture reads it.
         self.store = TeamStore(Scoped(server.database, grant))
         self.projects = _Projects(grant)
         self.standing = _Standing(self.store)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
@@ -33,6 +34,8 @@ logger = logging.getLogger(__name__)
 class Database:
     def __init__(self, url: str) -> None:
         _prepare(url)
+        # Writers queue for a project's lock, and must leave connections for those who only read.
+        self.writers = threading.Semaphore(_CONNECTIONS // 2)
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             url,
             kwargs=_OPTIONS | {"row_factory": dict_row},

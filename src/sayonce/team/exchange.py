@@ -81,6 +81,8 @@ def _apply(team: TeamCore, space: Space, change: Change) -> None:
 
 def _edit(core: Core, known: Memory, draft: Memory, edited_from: str) -> Memory:
     """If two machines reworded it at once, the later holds and the earlier is kept as its history."""
+    if text_digest(draft.text) == edited_from != text_digest(known.text):  # An old copy, offered again.
+        return known
     edited = wire.with_words(core, known, draft)
     if known.standing and text_digest(known.text) not in (edited_from, text_digest(edited.text)):
         version = replace(known, uid=digest(known.uid, known.text), ref=None, replaces=())

@@ -22,6 +22,7 @@ from sayonce.team.store.memories import COLUMNS, memory_of
 from sayonce.team.store.scoped import Scoped
 
 _BATCH = 64
+_BATCH_CHARACTERS = 100_000  # A transaction stays open while they are embedded.
 _WIDEST_INDEXED = 4_000  # pgvector's limit.
 _CENTRE_SAMPLE = 2_048
 _CENTRE_SECONDS = 60.0
@@ -92,9 +93,11 @@ class TeamEmbedding(Embedding):
                     ORDER BY seq LIMIT %(limit)s""",
                     place | claimed[0],
                 )
-                if not self._store(connection, model, rows):
+                sizes = np.cumsum([len(row["text"]) for row in rows])
+                batch = rows[: sizes.searchsorted(_BATCH_CHARACTERS) + 1]
+                if not self._store(connection, model, batch):
                     return False
-                reached = rows[-1]["seq"] if len(rows) == _BATCH else claimed[0]["last"]
+                reached = batch[-1]["seq"] if batch else claimed[0]["last"]
                 sql = f"UPDATE sayonce.embedded SET seq = %(seq)s WHERE {own}"
                 rows_of(connection, sql, place | {"seq": reached})
         return True

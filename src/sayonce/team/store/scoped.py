@@ -67,7 +67,7 @@ class Scoped:
             yield
             return
         self.grant.require_writing()
-        with self.holding() as connection, connection.transaction():
+        with self._database.writers, self.holding() as connection, connection.transaction():
             own = "SELECT FROM sayonce.projects WHERE id IN (SELECT id FROM projects)"
             self.rows(f"{own} ORDER BY id FOR NO KEY UPDATE")
             self._writing = True
