@@ -18,7 +18,7 @@ def parse_time(value: object, zone: tzinfo | None = UTC) -> float:
     text = str(value).strip()
     try:
         seconds = _from_number(text) or _from_text(text, zone)
-    except (ValueError, OverflowError, OSError) as error:
+    except (ValueError, ArithmeticError, OSError) as error:
         raise SayonceError(f"{text[:60]!r} is not a date. {_EXAMPLE}") from error
     if not 0 <= seconds < _LATEST:
         raise SayonceError(f"{text[:60]!r} is not between 1970 and 2286. {_EXAMPLE}")

@@ -35,5 +35,6 @@ def read_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise SayonceError(f"line {line} is not valid YAML ({error.problem}).") from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, LookupError, AttributeError) as error:
+        # Explicit tags such as `!!int` and `!!bool` fail with Python's own errors.
         raise SayonceError("it is not YAML text.") from error

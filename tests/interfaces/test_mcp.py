@@ -7,7 +7,7 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from harness import SAYONCE, daemons_of
+from harness import SAYONCE, Home, daemons_of
 from mcp import Client, StdioServerParameters
 
 from sayonce.edge import launchers
@@ -146,3 +146,24 @@ def test_the_official_client_talks_to_the_mcp_command(shared_home):
             return (await client.call_tool("memory_search", {"query": "heron"})).content[0].text
 
     assert "18:10" in asyncio.run(search())
+
+
+def test_offline_and_without_a_model_it_saves_and_finds_and_keeps_no_secret(home):
+    home.use_model()
+    secret = "ghp_" + "Zq7" * 12
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(home.path / "no-models")}
+    with server(home, home.repository(), env=offline) as session:
+        session.call("memory_save", title=secret, content=f"The walrus feed needs {secret}.", tags=secret)
+        assert "walrus" in session.call("memory_search", query="walrus")
+    assert home.on_disk("walrus") and not home.on_disk(secret)
+
+
+def test_any_alphabet_comes_back_whole_in_a_home_with_an_accent_and_a_legacy_code_page(scratch_home):
+    words, legacy = "Tiếng Việt, кириллица 🎉", {"PYTHONIOENCODING": "cp1252", "LANG": "C"}
+    with (
+        Home(scratch_home / "Zoë Test") as home,
+        server(home, shop := home.repository(), env=legacy) as session,
+    ):
+        session.call("memory_save", title="Greeting", content=f"{words} \ud83d", memory_type="decision")
+        assert words in session.call("memory_search", query="кириллица")
+        assert words in home.briefing(shop)

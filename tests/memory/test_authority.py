@@ -1,6 +1,9 @@
 """Only the user's words carry the user's authority."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from harness import eventually
 
 from sayonce.errors import NotAllowedError
 from sayonce.memory import browse, hear, ingest
@@ -9,6 +12,7 @@ from sayonce.memory.detect import Catch
 from sayonce.memory.revise import Ruling, forget_by_id, mark, revise
 from sayonce.memory.save import save
 from sayonce.model import (
+    Action,
     Caller,
     Channel,
     Event,
@@ -22,6 +26,7 @@ from sayonce.model import (
     Review,
     ReviewKind,
     Status,
+    ToolCall,
 )
 
 USER, AGENT = Caller(), Caller(agent="codex")
@@ -214,3 +219,14 @@ def test_an_agent_can_neither_exclude_nor_merge_a_project(home):
 
     for command in (["exclude", "shop"], ["merge", "shop", "blog", "--confirm"]):
         assert "Only the user" in home.run("projects", *command, env=inside, check=False).stderr
+
+
+def test_an_enforced_rule_refuses_a_call_even_during_a_long_write(core, project):
+    rule = mark(core, USER, saved(core, project, "Use pnpm, never npm.").id, enforced=True)
+    tool = ToolCall(name="Bash", action=Action.RUN, command="npm install")
+    call = HookCall(agent="codex", session="one", cwd=project.root, moment=Moment.BEFORE_TOOL, tool=tool)
+
+    with ThreadPoolExecutor() as pool, core.store.write():
+        assert pool.submit(Responder(core).respond, call, []).result(20).denial
+
+    assert eventually(lambda: core.store.deliveries.of_memory(rule.id))

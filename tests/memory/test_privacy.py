@@ -15,7 +15,7 @@ from sayonce.edge.redact import MASK, redact
 from sayonce.edge.trim import OUTPUT_LIMIT, clean
 from sayonce.memory import ingest
 from sayonce.memory.forget import forget
-from sayonce.model import Memory
+from sayonce.model import Memory, iso
 from sayonce.store import backups
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -222,3 +222,44 @@ def test_a_backup_that_is_under_way_does_not_keep_what_is_forgotten(core, monkey
 
     [kept] = backups.newest_first(core.store.db.path)
     assert b"zanzibar" not in kept.read_bytes()
+
+
+def claude_transcript(path, cwd, *turns):
+    """The turns alternate, and the user starts."""
+    with path.open("w") as file:
+        for number, text in enumerate(turns):
+            role = ("user", "assistant")[number % 2]
+            content = text if role == "user" else [{"type": "text", "text": text}]
+            row = {"type": role, "uuid": f"{path.stem}{number}", "sessionId": path.stem, "cwd": str(cwd)}
+            message = {"role": role, "content": content, "stop_reason": "end_turn"}
+            print(json.dumps(row | {"timestamp": iso(time.time()), "message": message}), file=file)
+    return path
+
+
+def test_what_was_forgotten_takes_no_place_in_a_search_and_a_rescan_does_not_bring_it_back(shared_home):
+    home, shop = shared_home, shared_home.repository("rescan")
+    said = "The quokka gateway is slow today, half an emoji \ud83d and all."
+    first = claude_transcript(home.path / "first.jsonl", shop, said)
+    (copy := home.path / "copy.jsonl").write_text(first.read_text().replace("first", "copy"))
+    home.run("import", first, cwd=shop)
+    home.run("save", "The gateway listens on 7100.", cwd=shop)
+    home.settle()
+    [prompt] = home.results("search", "quokka gateway", "-l", "1", cwd=shop)
+
+    home.run("forget", prompt["id"], "--confirm", cwd=shop)
+    for transcript in (first, copy):
+        home.run("import", transcript, cwd=shop)
+    home.settle()
+
+    assert "7100" in home.results("search", "quokka gateway", "-l", "1", cwd=shop)[0]["text"]
+    assert home.on_disk("quokka") == []
+
+
+def test_a_briefing_in_a_transcript_is_not_taken_in_again(shared_home):
+    home, shop = shared_home, shared_home.repository("replayed")
+    home.run("save", "Always keep prices in integer cents.", cwd=shop)
+    turns = [home.briefing(shop)] * 20
+
+    home.run("import", claude_transcript(home.path / "echo.jsonl", shop, *turns), cwd=shop)
+
+    assert [m["repeats"] for m in home.everything() if m["project"] == "replayed"] == [0]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sayonce.agents import tools
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import string
+from sayonce.edge.trim import clean
 from sayonce.model import Answer, Channel, Event, EventKind, HookCall, Json, Moment, ToolCall
 
 _STARTS = {"resume": Moment.RESUME, "fork": Moment.RESUME, "compact": Moment.AFTER_COMPACTION}
@@ -22,7 +23,7 @@ _MARKS = {"Interrupt": EventKind.INTERRUPT, "SessionEnd": EventKind.END}
 def parse(agent: Agent, raw: Json, hook_id: str, now: float) -> HookCall | None:
     payload = agent.translate(raw)
     moment = _moment(payload)
-    session = string(payload, "session_id") or "unnamed"
+    session = clean(string(payload, "session_id"), 1_000) or "unnamed"
     template = Event(
         key=f"{agent.name}:{session}:{hook_id}",
         kind=EventKind.START,

@@ -41,7 +41,8 @@ _IN_CONTEXT = (
     ("://", r"://[\w.-]{1,64}+:(?!\d{0,5}/)([\w+/=]{6,256}+)@(?=\w)"),
     ("://", r"://([\w-]{32,256}+)@"),
     ("hooks", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,}+)"),
-    ("authorization", r"""(?i)authorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?(?:bearer|basic|token|bot|apikey) {1,3}([\w.~+/=:-]{6,}+)"""),
+    ("authorization", r"""(?i)authorization\\?["']?\s{0,3}[:=]\s{0,3}\\?["']?"""
+                      r"""(?:bearer|basic|token|bot|apikey) {1,3}([\w.~+/=:-]{6,}+)"""),
     ("bearer", r"(?i)\bbearer {1,3}(?=[\w.~+/-]{0,60}\d)([\w.~+/=-]{16,}+)"),
     ("cookie", r"""(?i)\bcookie\\?["']?: {0,3}\\?["']?([\w.-]{1,64}+=[^\n"']{6,}+)"""),
     ("curl", r"""\bcurl\b[^\n]{0,300}? (?:-u|--user)[ =]?["']?[^\s:]{1,100}+:([^\s"'$]++)"""),
@@ -73,7 +74,8 @@ _WHICH = r"(?:_?\d{1,2}|_(?:prod|production|live|staging|dev|test|old|new))?"
 _SECRET_NAME = re.compile(rf"(?:{_NAME}){_WHICH}$", re.IGNORECASE)
 _ASSIGNMENT = re.compile(
     rf"""(?:{_NAME}){_WHICH}(?:\\?["'`])?\]?
-    (?P<sign>(?::\ str)?[ \t]{{0,20}}(?::=|=>|=(?!=))[ \t]{{0,20}}|[ \t]{{0,3}}:(?!:)[ \t]{{0,20}}|\ is:?\ |\ )
+    (?P<sign>(?::\ str)?[ \t]{{0,20}}(?::=|=>|=(?!=))[ \t]{{0,20}}
+        |[ \t]{{0,3}}:(?!:)[ \t]{{0,20}}|\ is:?\ |\ )
     (?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{{1,400}}?)(?P=quote)|["']?(?P<bare>[^\s"'`]{{1,4000}}+))""",
     re.IGNORECASE | re.VERBOSE,
 )

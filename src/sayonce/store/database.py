@@ -68,6 +68,12 @@ class Database:
             for callback in callbacks:
                 callback()
 
+    def frees_within(self, seconds: float) -> bool:
+        """Whether a writer would get its turn that soon."""
+        if free := self._lock.acquire(timeout=seconds):
+            self._lock.release()
+        return free
+
     def after_commit(self, callback: Callable[[], None]) -> None:
         """Run this once the current transaction has committed, and not if it fails."""
         with self.write():

@@ -91,7 +91,8 @@ class TranscriptReader(ABC):
             moment = datetime.fromisoformat(str(timestamp))
         except ValueError:
             return
-        self._place["time"] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        if 1970 < moment.year < 2286:  # Any other is damage, and might not even be printable.
+            self._place["time"] = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
     def _event(self, kind: EventKind, row_id: str, text: str = "") -> Event:
         # The session is no part of the key: a fork copies its parent's rows under a new one.

@@ -1,4 +1,4 @@
-"""Keep the database safe: flush its log within seconds, back it up daily, and finish an interrupted `forget`."""
+"""Flush the database's log within seconds, back it up daily, and finish an interrupted `forget`."""
 
 import time
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -45,6 +46,7 @@ _MAX_REMINDERS = 2
 _HANDOVER_TOKENS = 900
 _AT_PROMPT_TOKENS = 600  # When a late briefing shares the answer.
 _QUESTION_TOKENS = 250
+_LOG_SECONDS = 0.3
 
 
 @dataclass(slots=True)
@@ -108,13 +110,18 @@ class Responder:
         else:
             answer = self._at_opening(reply, call.moment)
         if reply.deliveries:
-            with contextlib.suppress(UnavailableError), core.store.write():
-                core.store.deliveries.add(reply.deliveries)
-                asked_for = (
-                    d.memory_id for d in reply.deliveries if d.reason not in ("briefing", "question")
-                )
-                core.store.memories.mark_used(asked_for, reply.now)
+            if core.store.db.frees_within(_LOG_SECONDS):
+                self._log(reply)
+            else:  # A refusal that waited out a long write would come after the hook had let the call pass.
+                threading.Thread(target=self._log, args=[reply], name="deliveries", daemon=True).start()
         return answer
+
+    def _log(self, reply: _Reply) -> None:
+        store = self._core.store
+        with contextlib.suppress(UnavailableError), store.write():
+            store.deliveries.add(reply.deliveries)
+            asked_for = (d.memory_id for d in reply.deliveries if d.reason not in ("briefing", "question"))
+            store.memories.mark_used(asked_for, reply.now)
 
     def rehearse(self, call: HookCall, project: Project) -> tuple[Answer, list[int]]:
         """The answer at a prompt or a tool call, and the ids in it. It leaves no trace."""

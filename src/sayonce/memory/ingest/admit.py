@@ -1,4 +1,4 @@
-"""Make a draft fit to store: redacted, scanned, titled, scored, and with no more authority than its origin."""
+"""Make a draft fit to store: redacted, scanned, titled, scored, with no more authority than its origin."""
 
 import uuid
 from collections.abc import Sequence

@@ -36,6 +36,8 @@ def read(text: str) -> list[Skill]:
         return read_pack(json.loads(text))
     except json.JSONDecodeError as error:
         raise SayonceError(f"line {error.lineno} is not valid JSON ({error.msg}).") from error
+    except (ValueError, RecursionError) as error:
+        raise SayonceError("it is nested too deeply, or holds a number that is too long.") from error
 
 
 def read_pack(pack: Json) -> list[Skill]:
@@ -141,8 +143,9 @@ def _text(row: Json, key: str, place: str, *, required: bool = False) -> str:
 
 
 def _tags(value: Any) -> tuple[str, ...]:
-    tags = value if isinstance(value, list) else str(value or "").split(",")
-    return tuple(filter(None, (str(tag).strip() for tag in tags)))
+    tags = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
+    # Never the text of a nested list: a few YAML aliases can stand for gigabytes.
+    return tuple(filter(None, (str(tag).strip() for tag in tags if isinstance(tag, str | int))))
 
 
 def _slug(name: str) -> str:
