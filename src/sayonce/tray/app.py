@@ -43,12 +43,16 @@ class Tray(QSystemTrayIcon):
         self.setContextMenu(self.menu)
         self._draw(State())
         timer = QTimer(self, interval=_LOOK_EVERY)
-        timer.timeout.connect(lambda: self.errands.waiting or self.look())
+        timer.timeout.connect(self._look_if_idle)
         timer.start()
         self.look()
 
     def look(self) -> None:
         self.errands.run(self._remote.state, self._draw, self._complain)
+
+    def _look_if_idle(self) -> None:
+        if not self.errands.waiting:
+            self.look()
 
     def _fact(self) -> QAction:
         action = self.menu.addAction("")

@@ -3,7 +3,7 @@
 // A view is a function of the route. It returns its `title`, its `node`, a `refresh` that loads and draws
 // its data, and optionally its own `keys` and what to do `onShow` and `onPulse`.
 
-import { keepKey } from "./api.js";
+import { Failure, keepKey } from "./api.js";
 import { toast } from "./dialogs.js";
 import * as frame from "./frame.js";
 import { listen, showKeys } from "./keys.js";
@@ -66,7 +66,10 @@ function open() {
 // The pulse reports a daemon that is away, so the frame need not.
 const refresh = () => Promise.allSettled([frame.refresh(), refreshView()]);
 
-addEventListener("unhandledrejection", ({ reason }) => toast(reason.message, "bad"));
+addEventListener("unhandledrejection", (event) => {
+  toast(event.reason.message, "bad");
+  if (event.reason instanceof Failure) event.preventDefault();
+});
 addEventListener("hashchange", () => {
   open();
   refresh();
