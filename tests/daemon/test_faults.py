@@ -246,3 +246,16 @@ def test_a_garbled_row_on_a_sound_page_comes_back_from_the_backup(core, tmp_path
     with contextlib.closing(Store(tmp_path / "rebuilt.db")) as fresh:
         report = salvage.rebuild(fresh, core.store.db.path, backup)
         assert (fresh.memories.get(memory.id), report.damaged) == (memory, ["memories"])
+
+
+def test_ten_thousand_failures_leave_three_megabytes_of_log_at_most(home):
+    failing = """
+import logging, pathlib, sys
+from sayonce.daemon import log
+log.start(pathlib.Path(sys.argv[1]), echo=False)
+for _ in range(10_000):
+    logging.error("failed " * 70)
+"""
+    subprocess.run([sys.executable, "-c", failing, home.store], env=home.env, check=True)
+
+    assert 2 << 20 < sum(path.stat().st_size for path in (home.store / "logs").iterdir()) <= 3 << 20

@@ -212,3 +212,18 @@ def test_no_tokens_are_spent_by_default_and_the_cap_outlasts_a_restart(home: Hom
     assert len(model.requests) == 2
     assert "daily calls 2, day" in (shown := home.run("status").stdout)
     assert "calls 2, input tokens 140" in shown
+
+
+def test_a_model_that_only_asks_for_a_login_costs_no_work_and_the_next_conversation_is_warned(
+    home: Home, model: Model
+) -> None:
+    shop = home.repository()
+    model.raw = '{"choices": [{"message": {"content": "Not logged in. Please run /login."}}]}'
+    home.configure(compress={"provider": "openai", "url": model.url, "model": "small"})
+    home.ran("sed -i s/a/b/ cart.py", shop)
+    home.hook("Stop", shop, last_assistant_message="Fixed the total of the cart.")
+
+    briefing = home.briefing(shop)
+
+    assert "not fully working" in briefing and "Not logged in" in home.run("status").stdout
+    assert home.results("search", "total of the cart", cwd=shop)

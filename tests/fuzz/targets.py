@@ -1,4 +1,4 @@
-"""The parsers that we wrote, each with samples of its input. A target raises only if the parser is at fault."""
+"""Our parsers, each with samples of its input. A target raises only if the parser is at fault."""
 
 import contextlib
 import io
@@ -34,7 +34,8 @@ TESTS = Path(__file__).parents[1]
 TARGETS = {}
 MANIFESTS = {
     "package.json": '{"dependencies": {"left-pad": "^1.0"}, "devDependencies": {"vite": "5"}}',
-    "pyproject.toml": '[project]\ndependencies = ["httpx[h2]>=1; os_name"]\n[dependency-groups]\ndev = ["ruff"]\n'
+    "pyproject.toml": '[project]\ndependencies = ["httpx[h2]>=1; os_name"]\n'
+    '[dependency-groups]\ndev = ["ruff"]\n'
     '[project.optional-dependencies]\na = ["b"]\n[tool.poetry.group.x.dependencies]\nc = {version = "1"}\n',
     "Cargo.toml": '[dependencies]\nserde = { version = "1" }\n[target.x.dependencies]\nlibc = "0.2"\n',
     "requirements.txt": "flask==3.0 # web\n-r base.txt\nlib @ file:lib\n",
@@ -78,7 +79,7 @@ def distil_all(core):
 @target(
     *lines_of("agents/recorded/*/hooks.jsonl"),
     '{"hook_event_name": "afterShellExecution", "conversation_id": "c", "command": "ls", "output": "a"}',
-    '{"hook_event_name": "afterFileEdit", "file_path": "a", "edits": [{"old_string": "a", "new_string": "b"}]}',
+    '{"hook_event_name": "afterFileEdit", "file_path": "a", "edits": [{"new_string": "b"}]}',
     '{"agent_action_name": "post_run_command", "trajectory_id": "t", "tool_info": {"command_line": "ls"}}',
 )
 def hook_payloads(core, data):

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import stat
 import sys
 import tomllib
@@ -252,6 +253,12 @@ def test_no_hook_may_keep_an_agent_waiting_over_ten_seconds(user):
         install(agent)
         events = json.loads(shared_files(agent, ".json")[0].read_bytes())["hooks"].values()
         assert all(2 <= groups[0]["hooks"][0]["timeout"] / per_second <= 10 for groups in events)
+    install("cursor")
+    for path in (*shared_files("cursor", ".json"), Path(__file__).parents[2] / "plugin/hooks.json"):
+        text = path.read_text("utf-8")
+        timeouts = [int(seconds) for seconds in re.findall(r'"timeout": (\d+)', text)]
+        assert all(2 <= seconds <= 10 for seconds in timeouts)
+        assert timeouts or "hooks" not in path.name
 
 
 def test_status_tells_an_agent_left_out_from_one_that_lost_a_hook(user):

@@ -7,6 +7,8 @@ from sayonce.memory.core import Core
 from sayonce.memory.distil import compression
 from sayonce.model import Json
 
+_STOPPED = "The model of `compress` fails, so work is recorded without it. `sayonce status` gives the reason."
+
 
 class Compress(Job):
     name = "compress"
@@ -18,6 +20,10 @@ class Compress(Job):
 
     def step(self) -> bool:
         settings = self._core.config.compress
+        if compression.status(self._core)["stopped"]:
+            self._core.troubles["model"] = _STOPPED
+        else:
+            self._core.troubles.pop("model", None)
         batch = compression.due(self._core)
         if not batch or settings.provider == "off":
             return False

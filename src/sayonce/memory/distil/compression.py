@@ -95,7 +95,8 @@ def compress(core: Core, batch: Sequence[Memory], ask: Ask) -> None:
     except ModelError as error:
         _stop(core, error)
         return
-    notes = _notes(completion.text)
+    if not (notes := _notes(completion.text)):  # Such as a notice to log in.
+        _stop(core, ModelError(f"The model gave no notes, but: {one_line(completion.text, 200)}"))
     with core.store.write():
         _count(core, input_tokens=completion.input_tokens, output_tokens=completion.output_tokens)
         for sent in batch:
