@@ -181,19 +181,18 @@ def first_sync(url, token):
 
 
 def speed(postgres, memories, clients):
-    chance, sites = np.random.default_rng(0), []
+    chance, filled, sites = np.random.default_rng(0), [], []
     with ExitStack() as stack:
         for size in (memories // 10, memories):
             database, start = stack.enter_context(serving(postgres, "simhash"))
             texts = drawn(chance, size, LENGTH)
             project = fill(database, texts)
-            url = stack.enter_context(start()).url
-            token = access.issue(database, "reader", ["large"], read_only=True)
-            sites.append((texts, Client(url, token)))
-            if size < memories:
-                first_sync(url, token)
-        compare_searches(sites, chance)
-        crowd(database, url, project, memories, clients)
+            filled.append((texts, start, access.issue(database, "reader", ["large"], read_only=True)))
+        for texts, start, token in filled:
+            sites.append((texts, stack.enter_context(start()).url, token))
+        compare_searches([(texts, Client(url, token)) for texts, url, token in sites], chance)
+        crowd(database, sites[1][1], project, memories, clients)
+        first_sync(*sites[0][1:])
 
 
 def ranking(postgres, folder):

@@ -185,13 +185,10 @@ class TeamSource:
         if self._meaning is None:
             return []
         model = self._meaning.model
-        distance = f"{indexed(model)} <#> %(query)s" if self._size > _SCANNED else "embedding <#> %(query)s"
+        column = indexed(model) if self._size > _SCANNED else "embedding"
         ids = self._db.values(
-            f"""SELECT m.id FROM (
-                SELECT memory_id, {distance} AS distance FROM vectors WHERE model = %(model)s ORDER BY 2
-            ) near,
-            LATERAL (SELECT m.id FROM memories m WHERE m.id = near.memory_id AND {condition} OFFSET 0) m
-            ORDER BY near.distance LIMIT %(limit)s""",
+            f"""SELECT m.id FROM vectors JOIN memories m ON m.id = memory_id
+            WHERE model = %(model)s AND {condition} ORDER BY {column} <#> %(query)s LIMIT %(limit)s""",
             **self._parameters,
             query=HalfVector(unit(self._meaning.vector - centred * self._meaning.centre)),
             model=label(model),
