@@ -56,7 +56,7 @@ def test_a_repeat_is_counted_unless_a_script_repeats_it(home, shop):
     home.say(CENTS, shop, "repeat1")
     home.say(CENTS, shop, "repeat2")
     home.say(CENTS, shop, "repeat3", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})
-    assert "said 2 times" in home.briefing(shop)
+    assert "said twice" in home.briefing(shop)
 
 
 def test_a_correction_keeps_what_the_agent_had_just_done(home, shop):

@@ -11,6 +11,7 @@ from sayonce.memory.core import Core
 from sayonce.memory.detect import Catch, Context, detect
 from sayonce.memory.distil.wording import without_pleasantries
 from sayonce.memory.ingest import Outcome, Stored
+from sayonce.memory.withdraw import withdraw, withdrawal_in
 from sayonce.model import Action, Event, EventKind, Json, Kind, Memory, Origin, Status, digest, one_line
 
 _LOOK_BACK = 12  # Events.
@@ -25,10 +26,14 @@ def hear(core: Core, prompt: Event) -> list[Stored]:
         turn = _turn_before(core, prompt)
         catches = detect(prompt.text, _context(prompt, turn), core.index.embedder)
         ingest.remember(core, _memory_of(prompt, prompt.text, Kind.PROMPT))
+        if withdrawal := withdrawal_in(prompt.text):
+            catches = [catch for catch in catches if not withdrawal.is_all_of(catch.text)]
         for catch in catches[:_MAX_CATCHES]:
             # History is full of passing remarks, and nobody is there to be asked about them.
             if (catch.sure or not prompt.past) and BLANK not in catch.text:
                 caught.append(ingest.remember(core, _draft(prompt, catch, turn), counts=not prompt.headless))
+        if withdrawal and not any(stored.replaced for stored in caught):
+            caught += withdraw(core, prompt, withdrawal)
     if final:
         core.store.events.mark([prompt.id], distilled=True)
     return [stored for stored in caught if stored.outcome is not Outcome.FORGOTTEN]

@@ -40,6 +40,7 @@ from sayonce.model import (
 
 MAX_QUESTIONS = 3  # In one conversation.
 _WORTH_ASKING = 0.35  # The detector's confidence.
+_WORTH_ASKING_AS_WELL = 0.5  # Beside a sure catch, a less likely one is mostly its reason.
 _MAX_RECALLED = 3
 _MAX_NEWS = 3
 _MAX_REMINDERS = 2
@@ -193,18 +194,18 @@ class Responder:
         held = [memory for memory in core.standing.of(scope) if memory.id in conversation.held]
         recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in conversation.held]
         reply.tell("From memory, in case it helps:", recalled, "prompt")
-        if not (notice := _notice(caught)):  # Beside a sure catch, an unsure one is mostly its reason.
-            self._ask_about(reply, caught)
+        notice = _notice(caught)
+        self._ask_about(reply, caught, _WORTH_ASKING_AS_WELL if notice else _WORTH_ASKING)
         return Answer(context=voice.block(reply.lines), notice=notice)
 
-    def _ask_about(self, reply: _Reply, caught: Sequence[Stored]) -> None:
+    def _ask_about(self, reply: _Reply, caught: Sequence[Stored], least: float) -> None:
         unsure = [
             s.memory for s in caught if s.outcome is Outcome.ADDED and s.memory.status is Status.CANDIDATE
         ]
         best = max(unsure, key=lambda memory: memory.details.get("confidence", 0), default=None)
         if (
             best
-            and best.details.get("confidence", 0) >= _WORTH_ASKING
+            and best.details.get("confidence", 0) >= least
             and reply.conversation.questions < MAX_QUESTIONS
         ):
             reply.conversation.questions += 1
@@ -244,14 +245,28 @@ def _trigger(core: Core, tool: ToolCall) -> str:
     return clean(tool.command or " ".join(tool.files), 1_000, core.config.privacy.patterns)
 
 
+def _quoted(memory: Memory) -> str:
+    return f'#{memory.id} "{defuse(one_line(memory.text, 70)).rstrip(".")}"'
+
+
 def _notice(caught: Sequence[Stored]) -> str:
+    retired = [
+        f"sayonce: retired {_quoted(s.memory)}. Undo: sayonce review {s.memory.id} confirm"
+        for s in caught
+        if s.outcome is Outcome.UPDATED and s.memory.status is Status.SUPERSEDED
+    ]
+    return "\n".join(filter(None, [*retired, _what_was_kept(caught)]))
+
+
+def _what_was_kept(caught: Sequence[Stored]) -> str:
     kept = [s for s in caught if s.outcome is not Outcome.UNCHANGED and s.memory.status is Status.ACTIVE]
     if not kept:
         return ""
-    first = kept[0].memory
-    quoted = f'#{first.id} "{defuse(one_line(first.text, 70)).rstrip(".")}"'
+    first, quoted = kept[0].memory, _quoted(kept[0].memory)
+    if kept[0].outcome is Outcome.PROPOSED:
+        return f"sayonce: {quoted} still stands. To end it: sayonce review"
     if kept[0].outcome is Outcome.REPEATED:
-        return f"sayonce: you have now said {quoted} {first.repeats + 1} times."
+        return f"sayonce: you have now said {quoted} {voice.times(first.repeats + 1)}."
     replaced = "".join(f" in place of #{old.id}" for old in kept[0].replaced[:1])
     others = "".join(f", #{stored.memory.id}" for stored in kept[1:])
     return f"sayonce: remembered {quoted}{replaced}{others}. Undo: sayonce review {first.id} reject"

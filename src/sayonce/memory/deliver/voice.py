@@ -26,7 +26,8 @@ def line(memory: Memory, now: float, *, labelled: bool = True) -> str:
     """Without `labelled`, a heading has already said that these are the user's words."""
     notes = [source(memory) if labelled or memory.origin is not Origin.USER else "", _when(memory, now)]
     if tried := memory.details.get("tried"):
-        notes.append(f"after the agent {one_line(str(tried), 90)}")
+        lead = "after the agent" if memory.origin is Origin.USER else "tried:"  # Only ours begin with a verb.
+        notes.append(f"{lead} {one_line(str(tried), 90)}")
     if reading := memory.details.get("reading"):
         notes.append(f"an agent read it as: {one_line(str(reading), GIST)}")
     if memory.enforced:
@@ -64,9 +65,13 @@ def ago(time: float, now: float) -> str:
     return {0: "today", 1: "yesterday"}.get(days) or day(time, now)
 
 
+def times(count: int) -> str:
+    return "twice" if count == 2 else f"{count} times"
+
+
 def _when(memory: Memory, now: float) -> str:
     last = day(memory.last_said, now)
-    return f"said {memory.repeats + 1} times, last on {last}" if memory.repeats else last
+    return f"said {times(memory.repeats + 1)}, last on {last}" if memory.repeats else last
 
 
 def source(memory: Memory) -> str:
