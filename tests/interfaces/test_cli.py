@@ -111,6 +111,32 @@ def test_a_review_is_settled_with_one_key_in_a_terminal(shared_home):
     assert [memory["text"] for memory in home.standing(shop)] == ["Use yarn."]
 
 
+def test_colour_is_for_a_terminal_that_has_not_declined_it(shared_home):
+    shop = shared_home.repository("colours")
+    shared_home.run("save", "Use pnpm.", cwd=shop)
+
+    def in_terminal(**env):
+        ours, theirs = pty.openpty()
+        subprocess.run([SAYONCE], cwd=shop, env=shared_home.env | env, stdout=theirs, check=True)
+        shown = b""
+        while b"Next:" not in shown:
+            shown += os.read(ours, 4096)
+        os.close(ours)
+        os.close(theirs)
+        return shown.decode()
+
+    assert "\x1b[" in in_terminal()
+    for shown in (in_terminal(NO_COLOR="1"), shared_home.run(cwd=shop).stdout):
+        assert "Use pnpm." in shown and "\x1b" not in shown
+
+
+def test_the_timeline_of_a_global_memory_shows_the_project_around_it(home):
+    shop = home.repository()
+    home.run("save", "The walrus feed closes at 19:45.", cwd=shop)
+    home.run("save", "Always be brief.", "--global", cwd=shop)
+    assert "walrus" in home.run("timeline", cwd=shop).stdout
+
+
 def test_the_shell_can_complete_commands(home):
     completing = {"_SAYONCE_COMPLETE": "bash_complete", "COMP_WORDS": "sayonce sea", "COMP_CWORD": "1"}
     assert home.run(env=completing).stdout.split() == ["plain,search"]

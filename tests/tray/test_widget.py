@@ -5,7 +5,7 @@ import sys
 
 import httpx2
 import pytest
-from harness import eventually
+from harness import SAYONCE, eventually
 
 pytest.importorskip("PySide6.QtWidgets", reason="the widget needs Qt", exc_type=ImportError)
 
@@ -120,10 +120,24 @@ def test_a_quick_save_is_found_by_search_and_opens_in_the_viewer(widget, shared_
     assert widget.last_page().startswith(f"/#/memory/{saved['id']}?project=shop")
 
 
+def test_the_command_runs_one_widget_for_a_home_even_without_a_tray(shared_home):
+    shared_home.settle()
+    offscreen = {"QT_QPA_PLATFORM": "offscreen"}
+    command = [SAYONCE, "tray"]
+    with subprocess.Popen(
+        command, env=shared_home.env | offscreen, stderr=subprocess.PIPE, text=True
+    ) as first:
+        try:
+            assert any("the menu is in a window" in line for line in first.stderr)
+            assert "already running" in shared_home.run("tray", check=False, env=offscreen).stderr
+            assert first.poll() is None
+        finally:
+            first.terminate()
+
+
 def test_where_it_cannot_run_the_command_says_what_to_do(home):
     if sys.platform == "linux":
         assert "no screen" in home.run("tray", check=False).stderr
-    assert "no system tray" in home.run("tray", check=False, env={"QT_QPA_PLATFORM": "offscreen"}).stderr
     without_qt = "import sys; sys.modules['PySide6'] = None; from sayonce.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", without_qt, "tray"], capture_output=True, text=True)
     assert done.returncode == 1 and "install" in done.stderr and "PySide6-Essentials" in done.stderr

@@ -63,13 +63,12 @@ def status(wait: bool, as_json: bool) -> None:
         and f"running, pid {state['pid']}, version {state['version']}, {state['url']}",
         "capture": state.get("paused") and "paused; `sayonce resume` starts it again",
         "embedder": state["embedder"],
-        "stored": state["running"]
-        and f"{counted(state['memories'], 'memory', 'memories')}, {counted(state['events'], 'event')}",
+        "stored": state["running"] and _stored(state),
         "pending": ", ".join(f"{count:,} {job}" for job, count in state["backlog"].items()),
         **{
             name: _flat(value)
             for name, value in state.items()
-            if isinstance(value, dict) and name != "backlog"
+            if isinstance(value, dict) and name not in ("backlog", "megabytes")
         },
     }
     if rows := [[click.style(name, dim=True), plain(fact)] for name, fact in facts.items() if fact]:
@@ -101,8 +100,10 @@ def overview() -> None:
 
     project, state = api.get("/project", cwd=paths.current_folder()), api.get("/status")
     click.secho(plain(project["name"]), bold=True, nl=False)
+    counts = api.get("/internal/counts", cwd=paths.current_folder())  # The global ones apply here too.
+    rules = counted(counts["standing"], "rule or decision", "rules and decisions")
     click.echo(
-        f": {counted(project['memories'], 'memory', 'memories')}, {project['standing']:,} of them standing"
+        f": {rules}, and {counted(counts['memories'] - counts['standing'], 'memory', 'memories')} of the work"
     )
     standing = api.get(
         "/memories", cwd=paths.current_folder(), kind="rule,feedback,decision,security", limit=5
@@ -120,7 +121,7 @@ def overview() -> None:
         ),
         (project["reviews"], "sayonce review", f"{project['reviews']:,} waiting"),
         (not project["memories"], "sayonce backfill", "read this project's commits and conversations"),
-        (True, "sayonce context", "see what an agent is told, or `sayonce ui` to look around"),
+        (True, "sayonce ui", "see what your agents know, and correct it"),
     ]
     command, why = next((command, why) for due, command, why in steps if due)
     click.echo(f"\nNext: {click.style(command, bold=True)} ({why})")
@@ -136,6 +137,11 @@ def _state() -> Json:
         "backlog": {"spool": spooled} if spooled else {},
         "troubles": list(filter(None, [paths.trouble(home)])),
     }
+
+
+def _stored(state: Json) -> str:
+    megabytes = sum(state.get("megabytes", {}).values())
+    return f"{counted(state['memories'], 'memory', 'memories')}, {counted(state['events'], 'event')}, {megabytes:,.1f} MB"
 
 
 def _flat(values: Json) -> str:

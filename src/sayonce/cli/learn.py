@@ -14,7 +14,13 @@ _WEEK_COLUMNS = {
     "tokens": "tokens",
     "helped": "helped",
     "repeats": "said again",
-    "repeats_after_delivery": "of these, after delivery",
+    "repeats_after_delivery": "despite delivery",
+}
+_KIND_NAMES = {
+    "feedback": ("correction",),
+    "security": ("security rule",),
+    "fix": ("fix", "fixes"),
+    "session_summary": ("summary", "summaries"),
 }
 _OUTCOMES = {
     "fetched": "fetched in full",
@@ -48,11 +54,11 @@ def stats(place: Json, as_json: bool) -> None:
             click.echo()
             columns = ("helped", "did_not_help", "tokens")
             rows = [[f"#{r['id']}", *(f"{r[c]:,}" for c in columns), plain(r["title"])] for r in report[key]]
-            print_table(rows, [title, "helped", "did not", "tokens", ""])
+            print_table(rows, [title, "helped", "did not", "tokens", "memory"])
     disk = ", ".join(f"{name} {_size(size)}" for name, size in report["disk"].items() if size)
     click.echo(f"\nDisk, for all projects: {_size(sum(report['disk'].values()))} ({disk})")
-    if report["open_reviews"]:
-        click.echo(f"{counted(report['open_reviews'], 'question')} waiting: sayonce review")
+    if waiting := api.get("/internal/counts", **place)["reviews"]:
+        click.echo(f"{counted(waiting, 'question')} waiting: sayonce review")
 
 
 @click.command(epilog=examples("sayonce dream --dry-run", "sayonce dream --all-projects"))
@@ -129,7 +135,8 @@ def replay(session: str, place: Json, as_json: bool) -> None:
 
 
 def _by_kind(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {kind}" for kind, count in sorted(counts.items(), key=lambda pair: -pair[1]))
+    largest_first = sorted(counts.items(), key=lambda pair: -pair[1])
+    return ", ".join(counted(count, *_KIND_NAMES.get(kind, (kind,))) for kind, count in largest_first)
 
 
 def _size(size: int) -> str:

@@ -150,7 +150,8 @@ def _print_story(story: Json, *, raw: bool) -> None:
     details = story["details"]
     facts = {
         "project": story["project"] or "(global)",
-        "from": ", ".join(filter(None, [story["origin"], story["author"], story["agent"], story["session"]])),
+        "from": ", ".join(filter(None, [story["origin"], story["author"], story["agent"]])),
+        "session": story["session"],
         "time": when(story["time"], exact=True),
         "ended": story["valid_until"]
         and f"{when(story['valid_until'], exact=True)}, {details.get('retired', 'replaced')}",

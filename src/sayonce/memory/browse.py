@@ -70,9 +70,12 @@ def anchor(core: Core, where: Filter, memory_id: int | None, query: str) -> Memo
     return next(iter(found), None)
 
 
-def timeline(core: Core, anchor: Memory, before: int, after: int) -> list[Memory]:
-    """Oldest first, with the anchor in its place."""
-    where = Filter(projects=(anchor.project_id,), statuses=(Status.ACTIVE, Status.SUPERSEDED))
+def timeline(core: Core, anchor: Memory, before: int, after: int, asked: Filter) -> list[Memory]:
+    """Oldest first, with the anchor in its place. A global one stands among the projects `asked` about."""
+    where = Filter(
+        projects=(anchor.project_id,) if anchor.project_id else asked.projects,
+        statuses=(Status.ACTIVE, Status.SUPERSEDED),
+    )
     return core.store.memories.around(anchor, where, before, after)
 
 

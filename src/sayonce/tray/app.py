@@ -1,13 +1,14 @@
 """The icon and its menu."""
 
 import signal
+import sys
 import webbrowser
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMenu, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QSystemTrayIcon
 
 from sayonce.edge import paths
 from sayonce.errors import SayonceError
@@ -18,6 +19,7 @@ from sayonce.tray.remote import Remote, State
 from sayonce.tray.windows import SaveWindow, SearchWindow
 
 _LOOK_EVERY = 15_000  # Milliseconds.
+_NO_TRAY = "This desktop has no system tray, so the menu is in a window. GNOME gets one with AppIndicator."
 
 
 class Tray(QSystemTrayIcon):
@@ -28,7 +30,9 @@ class Tray(QSystemTrayIcon):
         self.search = SearchWindow(self._remote, self.errands, self._view)
         self.save = SaveWindow(self._remote, self.errands, self.look)
         self.menu = QMenu()
-        self._health, self._trouble, self._today = self._fact(), self._fact(), self._fact()
+        self._health = self._item("", lambda: self._view("/health"))
+        self._trouble = self._item("", lambda: self._view("/health"))
+        self._today = self._item("", lambda: self._view("/"))
         self._reviews = self._item("", lambda: self._view("/review"))
         self.menu.addSeparator()
         self._item("Search…", self.search.present)
@@ -54,10 +58,14 @@ class Tray(QSystemTrayIcon):
         if not self.errands.waiting:
             self.look()
 
-    def _fact(self) -> QAction:
-        action = self.menu.addAction("")
-        action.setEnabled(False)
-        return action
+    def show_as_window(self) -> None:
+        """For a desktop without a tray: the search window, with the menu on top."""
+        bar = QMenuBar(self.search)
+        self.menu.setTitle("sayonce")
+        bar.addMenu(self.menu)
+        self.search.add_menu_bar(bar)
+        self.search.finished.connect(QApplication.quit)
+        self.search.present()
 
     def _item(self, label: str, chosen: Callable[[], object]) -> QAction:
         action = self.menu.addAction(label)
@@ -112,14 +120,11 @@ def run() -> None:
         raise SayonceError("The widget is already running. Look for its icon in the menu bar or tray.")
     application = QApplication(["sayonce"])
     application.setQuitOnLastWindowClosed(False)
-    if not QSystemTrayIcon.isSystemTrayAvailable():
-        only_one.unlock()
-        raise SayonceError(
-            "This desktop has no system tray (GNOME needs the AppIndicator extension). "
-            "`sayonce ui` shows the same in a browser."
-        )
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's loop.
     tray = Tray()
     application.setWindowIcon(icon_of(State(running=True)))
     tray.show()
+    if not QSystemTrayIcon.isSystemTrayAvailable():
+        print(_NO_TRAY, file=sys.stderr)
+        tray.show_as_window()
     application.exec()

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, QTimer
+from PySide6.QtGui import QKeySequence, QPainter, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -11,9 +11,12 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QListWidget,
-    QListWidgetItem,
+    QMenuBar,
     QPlainTextEdit,
     QPushButton,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QVBoxLayout,
 )
 
@@ -22,6 +25,29 @@ from sayonce.tray.errands import Errands
 from sayonce.tray.remote import Remote
 
 _TYPING_PAUSE = 150  # Milliseconds.
+
+
+class _TwoLines(QStyledItemDelegate):
+    """A hit: its words, and under them its facts, fainter."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, _: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(0, 2 * option.fontMetrics.lineSpacing() + 20)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        palette, box = option.palette, option.rect.adjusted(10, 8, -10, -8)
+        chosen = QStyle.StateFlag.State_Selected in option.state
+        words, _, facts = index.data().partition("\n")
+        painter.save()
+        if chosen:
+            painter.fillRect(option.rect, palette.highlight())
+        painter.setPen((palette.highlightedText() if chosen else palette.text()).color())
+        fitting = option.fontMetrics.elidedText(words, Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, Qt.AlignmentFlag.AlignTop, fitting)
+        painter.setOpacity(0.8 if chosen else 0.55)
+        painter.drawText(box, Qt.AlignmentFlag.AlignBottom, facts)
+        painter.restore()
 
 
 class _Window(QDialog):
@@ -35,6 +61,9 @@ class _Window(QDialog):
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(14, 14, 14, 12)
         self._column.setSpacing(10)
+
+    def add_menu_bar(self, bar: QMenuBar) -> None:
+        self._column.setMenuBar(bar)
 
     def present(self) -> None:
         self.show()
@@ -51,7 +80,7 @@ class SearchWindow(_Window):
         self.box.setPlaceholderText("Search every project, by words or by meaning")
         self.box.setTextMargins(6, 6, 6, 6)
         self.hits = QListWidget()
-        self.hits.setAlternatingRowColors(True)
+        self.hits.setItemDelegate(_TwoLines(self))
         self.hits.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.hits.setFocusProxy(self.box)
         for part in (self.box, self.hits, self.note):
@@ -81,9 +110,8 @@ class SearchWindow(_Window):
         for row in found:
             memory = Memory.from_json(row)
             facts = (f"#{memory.id}", memory.kind.replace("_", " "), memory.project or "every project")
-            item = QListWidgetItem(f"{one_line(memory.full_text, 160)}\n{' · '.join(facts)}")
-            item.setSizeHint(QSize(0, 2 * self.fontMetrics().lineSpacing() + 16))
-            self.hits.addItem(item)
+            words = one_line(memory.full_text.partition("\n")[0], 200)
+            self.hits.addItem(f"{words}\n{' · '.join(facts)}")
         self.hits.setCurrentRow(0)
         self.note.setText("Enter opens it in the viewer." if found else "Nothing matches.")
 
@@ -94,7 +122,6 @@ class SearchWindow(_Window):
         if self._found:
             chosen = self._found[self.hits.currentRow()]
             self._view(f"/memory/{chosen['id']}", chosen["project"])
-            self.hide()
 
 
 class SaveWindow(_Window):

@@ -42,10 +42,13 @@ def memory_timeline(
     asker: Asker, id: int | None = None, query: str = "", before: int = 5, after: int = 5
 ) -> list[str]:
     """What happened before and after a memory, given by id or as the best match of a query."""
-    anchor = browse.anchor(asker.core, Filter(projects=asker.scope), id, query)
+    where = Filter(projects=asker.scope)
+    anchor = browse.anchor(asker.core, where, id, query)
     if anchor is None or anchor.status is Status.QUARANTINED:
         return [_NOTHING]
-    return asker.index(browse.timeline(asker.core, anchor, within(before, 0), within(after, 0)), anchor)
+    return asker.index(
+        browse.timeline(asker.core, anchor, within(before, 0), within(after, 0), where), anchor
+    )
 
 
 def memory_get(asker: Asker, ids: list[int], raw: bool = False) -> list[str]:

@@ -62,7 +62,7 @@ def timeline(
 ) -> Json:
     """What came before and after a memory: the one named, the best match, or else the latest."""
     anchor = browse.anchor(core, where, id, q)
-    around = browse.timeline(core, anchor, before, after) if anchor else []
+    around = browse.timeline(core, anchor, before, after, where) if anchor else []
     return {"anchor": anchor and anchor.id, "results": [memory.to_json() for memory in around]}
 
 

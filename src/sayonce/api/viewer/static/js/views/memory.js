@@ -4,7 +4,7 @@ import { actionsOn } from "../actions.js";
 import { get, newestOnly } from "../api.js";
 import { fill, h } from "../dom.js";
 import { button, facts, kind, marks, memoryList, memoryRow, meta, section, voice } from "../parts.js";
-import { link } from "../router.js";
+import { link, project } from "../router.js";
 import { STANDING, agentName, capital, exact, times, titled, whose } from "../words.js";
 import { eventNode } from "./events.js";
 
@@ -80,7 +80,7 @@ export default function memory({ argument }) {
     title: `#${argument}`,
     node,
     refresh: newestOnly(
-      () => Promise.all([get(`/memories/${id}`), get("/timeline", { id, before: 3, after: 3 })]),
+      () => Promise.all([get(`/memories/${id}`), get("/timeline", { id, project: project(), before: 3, after: 3 })]),
       (data) => fill(node, data, draw),
     ),
   };
