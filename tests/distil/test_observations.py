@@ -195,7 +195,7 @@ def test_no_text_stops_distilling(talk: Conversation, command: str, text: str, c
 
 def test_a_search_hit_that_the_agent_says_back_is_no_new_finding(core, tmp_path):
     finding = "The payment webhook retries five times with exponential backoff before it gives up."
-    talk = Conversation(core, tmp_path / "shop", agent="codex", ago=0)
+    talk = Conversation(core, tmp_path / "shop", agent="codex")
     ingest.remember(core, Memory(text=finding, project_id=talk.project.id))
 
     talk.says("What do we know about retries?")
