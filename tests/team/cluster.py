@@ -29,15 +29,13 @@ class Postgres:
     """It listens only on a socket in its own folder. As root it runs as `nobody`, as PostgreSQL insists."""
 
     def __init__(self, prefix, *settings):
-        self.folder = Path(tempfile.mkdtemp(prefix="so-pg-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="so-pg-", dir="/tmp"))  # TMPDIR may be closed to `nobody`.
         self._settings = ["listen_addresses=", f"unix_socket_directories={self.folder}", *settings]
         self._user = {}
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
             self._user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
-            if not all(level.stat().st_mode & 0o001 for level in (prefix, *prefix.parents)):
-                prefix = shutil.copytree(prefix, self.folder / "programs", symlinks=True)
         self._bin = prefix / "bin"
         self._run(
             "initdb", "-D", "data", "-U", "sayonce", "-A", "trust", "-E", "UTF8", "--no-sync", "--locale=C"
