@@ -137,3 +137,13 @@ def test_the_handover_keeps_a_limit_buried_in_a_long_goal_and_drops_a_replaced_r
     assert "yarn" not in handover
     assert handover.count("pnpm") == 1
     assert all(tokens(distil.handover(talk.core, talk.session, room)) <= room for room in (0, 10, 60, 300))
+
+
+def test_neither_a_rule_said_again_nor_its_lead_in_is_taken_for_the_request(talk: Conversation) -> None:
+    rule(talk, talk.says("cart total is wrong, fix it. btw always use uv, not pip"), "always use uv, not pip")
+    talk.edits("cart.py")
+    rule(talk, talk.says("I TOLD you, uv not pip"), "Use uv, not pip.")
+    talk.says("yeah ok cool")
+    talk.edits("tax.py")
+    asked = [line for line in talk.summary().text.splitlines() if "asked:" in line.lower()]
+    assert asked == ["Asked: Cart total is wrong, fix it."]

@@ -15,6 +15,7 @@ from sayonce.model import Event, Filter, Json, Kind, Memory, Origin, Status, dig
 _OBSERVATIONS_READ = 60
 _PROMPTS_READ = 5
 _ASK_LIMIT = 200
+_BARE_REPEAT = 8  # Words.
 _STOP_LIMIT = 220
 _FILES_KEPT = 50
 
@@ -93,6 +94,9 @@ def _asks(core: Core, prompts: Sequence[Event]) -> dict[str, int]:
     """Requests with their events. Rules said in passing are left out: they may be replaced one day."""
     made = core.store.memories.from_events([prompt.id for prompt in prompts])
     rules = [memory.text for memory in made if memory.standing and memory.status is not Status.CANDIDATE]
+    # One that says a rule again has other words than the rule, and if it is short, no request beside them.
+    again = {source for memory in made if memory.standing for source in memory.sources[1:]}
+    prompts = [p for p in prompts if p.id not in again or len(words_of(p.text[:400])) > _BARE_REPEAT]
     asked = {wording.ask(wording.without(p.text[:4_000], rules), _ASK_LIMIT): p.id for p in prompts}
     asks = {ask: event_id for ask, event_id in asked.items() if ask and not suspicion(ask)}
     return {ask: event_id for ask, event_id in asks.items() if len(words_of(ask)) > 2} or asks

@@ -58,9 +58,11 @@ _CONSTRAINT = lazy.pattern(
     r"^(?:no|use)\b",
     re.IGNORECASE,
 )
+_LEAD_IN = lazy.pattern(r"(?<=[.!?,])(?: +(?:btw|also|and|oh|ps|by the way)\b[,:]?){1,3}$", re.IGNORECASE)
 _STEERING = vocabulary(
     "ok okay yes yep no sure thanks thank you please continue go on ahead do it that proceed next again "
-    "try keep going good great looks sounds lgtm and now the with"
+    "try keep going good great looks sounds lgtm and now the with ya yeah yea yup y k kk nope nah "
+    "thx ty pls cool nice perfect btw also"
 )
 
 
@@ -81,7 +83,7 @@ def ask(prompt: str, limit: int) -> str:
 def without(text: str, passages: Iterable[str]) -> str:
     for passage in passages:
         text = re.sub(re.escape(passage.rstrip(".!")) + r"[.!]?", "", text, flags=re.IGNORECASE)
-    return text.strip()
+    return _LEAD_IN.sub("", text.rstrip()).strip()
 
 
 def constraints(sentences: Iterable[str]) -> str:
