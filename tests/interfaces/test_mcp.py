@@ -167,3 +167,12 @@ def test_any_alphabet_comes_back_whole_in_a_home_with_an_accent_and_a_legacy_cod
         session.call("memory_save", title="Greeting", content=f"{words} \ud83d", memory_type="decision")
         assert words in session.call("memory_search", query="кириллица")
         assert words in home.briefing(shop)
+
+
+def test_an_id_may_keep_its_hash_and_a_wrong_argument_gets_one_line(home):
+    shop = home.repository()
+    saved = home.json("save", "Staging is on port 7300.", cwd=shop)["id"]
+    with server(home, shop) as session:
+        assert "7300" in session.call("memory_get", ids=[f"#{saved}"])
+        refusal = session.call("memory_search", q="port", fails=True)
+    assert refusal == "Wrong arguments for memory_search. query: Field required."

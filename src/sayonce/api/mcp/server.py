@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.types import Tool as ListedTool
 from mcp.types import ToolAnnotations
+from pydantic import ValidationError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 
@@ -31,6 +32,15 @@ class _Server(MCPServer[Any]):
     async def list_tools(self) -> list[ListedTool]:
         listed = await super().list_tools()
         return [tool.model_copy(update={"input_schema": _slim(tool.input_schema)}) for tool in listed]
+
+    async def call_tool(self, name: str, arguments: Json, context: Context[Any, Any] | None = None) -> Any:
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            faults = (f"{fault['loc'][0]}: {fault['msg']}." for fault in error.__cause__.errors())
+            raise ToolError(f"Wrong arguments for {name}. {' '.join(dict.fromkeys(faults))}") from error
 
 
 def build(toolset: str, askers: Askers) -> MCPServer[Any]:

@@ -1,7 +1,9 @@
 """The ten tools. Their docstrings are what a model reads in every conversation, so each word costs."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from sayonce.api.mcp.asker import MAX_RESULTS, Asker
 from sayonce.errors import SayonceError
@@ -13,6 +15,8 @@ from sayonce.memory.save import save
 from sayonce.model import Filter, Kind, Memory, Status
 
 Tool = Callable[..., list[str]]
+# Models copy an id as they saw it, with its "#".
+Id = Annotated[int, BeforeValidator(lambda given: given.lstrip("#") if isinstance(given, str) else given)]
 INSTRUCTIONS = (
     "sayonce remembers earlier conversations, the user's rules and decisions, and commits. It captures "
     "them by itself. Search it before you ask the user to repeat something or redo an investigation: "
@@ -39,7 +43,7 @@ def memory_search(
 
 
 def memory_timeline(
-    asker: Asker, id: int | None = None, query: str = "", before: int = 5, after: int = 5
+    asker: Asker, id: Id | None = None, query: str = "", before: int = 5, after: int = 5
 ) -> list[str]:
     """What happened before and after a memory, given by id or as the best match of a query."""
     where = Filter(projects=asker.scope)
@@ -51,7 +55,7 @@ def memory_timeline(
     )
 
 
-def memory_get(asker: Asker, ids: list[int], raw: bool = False) -> list[str]:
+def memory_get(asker: Asker, ids: list[Id], raw: bool = False) -> list[str]:
     """The full text, sources and history of memories. raw adds the captured tool output."""
     wanted = list(dict.fromkeys(ids))[:MAX_RESULTS]
     found = asker.core.store.memories.get_many(wanted)
@@ -69,7 +73,7 @@ def memory_save(
     title: str = "",
     memory_type: str = "note",
     tags: str | list[str] = "",
-    replaces: int | None = None,
+    replaces: Id | None = None,
     tried: str = "",
     wrong_because: str = "",
 ) -> list[str]:
@@ -97,7 +101,7 @@ def memory_save(
 
 def memory_revise(
     asker: Asker,
-    id: int,
+    id: Id,
     action: Literal["confirm", "reword", "reject", "retire", "keep"],
     text: str = "",
     reason: str = "",
