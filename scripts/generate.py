@@ -34,7 +34,8 @@ def command_reference():
         "",
         "The project is the one of the current folder, unless `--project` or `--all-projects` is given.",
         "Any command that needs the daemon starts it. A failure prints its cause and cure on standard error,",
-        "and exits non-zero. `scripts/generate.py` writes this page from `--help`.",
+        "and exits non-zero. A TIME is a date, with or without a time of day, or `yesterday`, `3d`, `2w`.",
+        "`scripts/generate.py` writes this page from `--help`.",
         "",
         "| Task | Commands |",
         "|---|---|",
@@ -44,6 +45,7 @@ def command_reference():
     for name, context in list(commands())[1:]:
         text = context.get_help().replace("  --help", "  -h, --help").splitlines()
         shown = "\n".join(line.rstrip() for line in text if "Show this message and exit." not in line)
+        shown = shown.replace("\nOptions:\n\n", "\n")
         lines += ["", f"{'#' * len(name.split())} {name}", "", "```", shown, "```"]
     return "\n".join(lines) + "\n"
 

@@ -140,3 +140,48 @@ def test_the_timeline_of_a_global_memory_shows_the_project_around_it(home):
 def test_the_shell_can_complete_commands(home):
     completing = {"_SAYONCE_COMPLETE": "bash_complete", "COMP_WORDS": "sayonce sea", "COMP_CWORD": "1"}
     assert home.run(env=completing).stdout.split() == ["plain,search"]
+
+
+def test_review_spells_out_how_to_accept_a_proposal(shared_home):
+    home, shop = shared_home, shared_home.repository("proposal")
+    mine = home.json("save", "The queue stays in Postgres.", "-T", "decision", cwd=shop)["id"]
+    agent = {"CLAUDECODE": "1"}
+    theirs = home.json("save", "The queue is in Redis.", "--replaces", mine, cwd=shop, env=agent)["id"]
+    assert (
+        f"accept the change: {theirs} confirm | keep mine: {mine} keep" in home.run("review", cwd=shop).stdout
+    )
+    assert "one id at a time" in home.run("review", theirs, "reject", mine, check=False).stderr
+    assert f"in place of #{mine}" in home.run("review", "confirm", theirs).stdout
+
+
+def test_enforcing_several_tells_which_were_enforced_and_which_not(shared_home):
+    home, shop = shared_home, shared_home.repository("several")
+    vague, plain = (
+        home.json("save", text, cwd=shop)["id"] for text in ("Always be brief.", "Never use npm.")
+    )
+    done = home.run("enforce", vague, plain, check=False)
+    assert done.returncode == 1 and f"#{vague} names no" in done.stderr and "[enforced] Never" in done.stdout
+
+
+def test_a_time_may_be_counted_back_from_today(shared_home):
+    home, shop = shared_home, shared_home.repository("yesterday")
+    home.run("save", "Staging is on port 7300.", cwd=shop)
+    assert home.results("list", "--kind", "note", "--since", "Yesterday", cwd=shop)
+    assert home.results("list", "--kind", "note", "--until", "2 weeks ago", cwd=shop) == []
+
+
+def test_context_prints_exactly_what_a_conversation_is_told(shared_home):
+    home, shop = shared_home, shared_home.repository("exactly")
+    home.run("save", "Always use Redis for the queue.", cwd=shop)
+    assert home.briefing(shop) == home.run("context", cwd=shop).stdout.strip()
+
+
+def test_replay_last_passes_over_a_conversation_in_which_nothing_was_said(shared_home):
+    home, shop = shared_home, shared_home.repository("replayed")
+    home.say("Fix the cart total.", shop, "worked")
+    home.briefing(shop)
+    assert home.json("replay", "last", cwd=shop)["session"] == "worked"
+
+
+def test_a_guessed_command_names_the_real_one(home):
+    assert "Try `sayonce save`." in home.run("remember", "this", check=False).stderr

@@ -122,12 +122,14 @@ def timeline(around: tuple[str, ...], before: int, after: int, place: Json, as_j
 @click.option(
     "-l", "--limit", type=click.IntRange(0, 200), default=8, metavar="N", help="Matches for the topic."
 )
-@click.option("-o", "--output", type=click.Path(dir_okay=False), help="Write it to this file.")
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False), help="Write it to this file, with the main entities."
+)
 @common.in_project
 @common.as_json
 def context(topic: str, limit: int, output: str | None, place: Json, as_json: bool) -> None:
     """Print the briefing that a new conversation would get."""
-    briefing = api.get("/context", topic=topic, limit=limit, overview=True, **place)
+    briefing = api.get("/context", topic=topic, limit=limit, overview=bool(output), **place)
     if output:
         if not os.path.isdir(os.path.dirname(output) or "."):
             raise click.BadParameter(f"the folder of {output} does not exist.", param_hint="--output")

@@ -14,7 +14,7 @@ _ACTIONS = ("confirm", "keep", "reword", "reject", "retire", "global")
 # By the kind of review: a key, what it says, the action, and whether that is on the other memory.
 _REWORD = ("e", "edit", "reword", False)
 _CHOICES = {
-    "candidate": [("y", "yes, it should last", "confirm", False), ("n", "no", "reject", False), _REWORD],
+    "candidate": [("y", "it should last", "confirm", False), ("n", "it should not", "reject", False), _REWORD],
     "quarantined": [("y", "it is harmless", "confirm", False), ("n", "reject it", "reject", False)],
     "conflict": [("y", "the first holds", "confirm", False), ("n", "the second holds", "confirm", True),
                  ("b", "both hold", "keep", False)],
@@ -29,15 +29,11 @@ _OTHERWISE = [("y", "it still holds", "keep", False), ("n", "retire it", "retire
         "sayonce review", "sayonce review 12 reject", 'sayonce review 12 reword "Use pnpm in web/ only."'
     )
 )
-@click.argument("memory_id", metavar="[ID", type=MEMORY_ID, required=False)
-@click.argument("action", metavar="ACTION", type=click.Choice(_ACTIONS, case_sensitive=False), required=False)
-@click.argument("text", metavar="[TEXT]]", nargs=-1)
+@click.argument("words", metavar="[ID ACTION [TEXT]]", nargs=-1)
 @click.option("--reason", default="", help="Why. It is stored with the ruling.")
 @common.in_projects
 @common.as_json
-def review(
-    memory_id: int | None, action: str | None, text: tuple[str, ...], reason: str, place: Json, as_json: bool
-) -> None:
+def review(words: tuple[str, ...], reason: str, place: Json, as_json: bool) -> None:
     """Settle candidates, conflicts and stale memories, or rule on any one.
 
     \b
@@ -48,10 +44,8 @@ def review(
     retire   it no longer holds
     global   it holds in every project
     """
-    if memory_id is not None:
-        if action is None:
-            raise click.UsageError(f"Add an action: {', '.join(_ACTIONS)}.")
-        stored = _rule(memory_id, action, " ".join(text), reason)
+    if words:
+        stored = _rule(*_read(words), reason)
         if as_json:
             print_json(stored)
         else:
@@ -67,7 +61,26 @@ def review(
     else:
         for memory in waiting["results"]:
             _print_question(memory)
-        click.echo("Settle one with: sayonce review ID confirm|keep|reword|reject|retire")
+            click.echo(f"  {' | '.join(_commands_for(memory))}")
+        click.echo(
+            "Settle one with `sayonce review` and one of its choices, or run that alone in a terminal."
+        )
+
+
+def _read(words: tuple[str, ...]) -> tuple[int, str, str]:
+    """The id, the action and the text. The first two may come in either order."""
+    first, second, *text = (*words, "")
+    number, action = (second, first) if first.lower() in _ACTIONS else (first, second)
+    if not number:
+        raise click.UsageError(f"Add the memory's id, as in `sayonce review 12 {action}`.")
+    memory_id = MEMORY_ID.convert(number, None, click.get_current_context())
+    if action.lower() not in _ACTIONS:
+        raise click.UsageError(f"After the id comes one of: {', '.join(_ACTIONS)}.")
+    if any(text) and action.lower() != "reword":
+        raise click.UsageError(
+            "Give one id at a time. Only reword takes a text; a reason goes after --reason."
+        )
+    return memory_id, action.lower(), " ".join(text).strip()
 
 
 def _rule(memory_id: int, action: str, text: str, reason: str) -> Json:
@@ -84,12 +97,25 @@ def _result(stored: Json) -> str:
     return f"#{stored['id']} stands{'' if stored['project'] else ' in every project'}."
 
 
+def _choices(memory: Json) -> list[tuple[str, str, str, bool]]:
+    kind, other = memory["review"]["kind"], memory["review"]["other"]
+    return _CHOICES.get("retirement" if kind == "proposal" and not other else kind, _OTHERWISE)
+
+
+def _commands_for(memory: Json) -> list[str]:
+    """Spelled out, since confirming a memory that has a proposal against it turns the proposal down."""
+    return [
+        f"{label}: {(memory['review']['other'] if on_other else memory)['id']} {action}"
+        for _, label, action, on_other in _choices(memory)
+        if action != "reword"
+    ]
+
+
 def _go_through(memories: list[Json], reason: str) -> None:
     for number, memory in enumerate(memories, 1):
         click.secho(f"{number} of {len(memories)}", dim=True)
         _print_question(memory)
-        kind, other = memory["review"]["kind"], memory["review"]["other"]
-        choices = _CHOICES.get("retirement" if kind == "proposal" and not other else kind, _OTHERWISE)
+        choices, other = _choices(memory), memory["review"]["other"]
         offered = [*(f"[{key}] {label}" for key, label, _, _ in choices), "[s] skip", "[q] quit"]
         click.echo("  ".join(offered))
         while (pressed := click.getchar().lower()) not in ("s", "q", *(choice[0] for choice in choices)):

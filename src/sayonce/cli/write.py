@@ -110,11 +110,19 @@ def what_became_of(stored: Json) -> str:
 
 
 def _mark(ids: tuple[int, ...], marks: Json, as_json: bool) -> None:
-    memories = [api.request("PATCH", f"/memories/{memory_id}", marks) for memory_id in ids]
-    if as_json:
+    """One that is refused does not hide the others, which are changed all the same."""
+    memories, refusals = [], []
+    for memory_id in dict.fromkeys(ids):
+        try:
+            memories.append(api.request("PATCH", f"/memories/{memory_id}", marks))
+        except SayonceError as refusal:
+            refusals.append(str(refusal))
+    if memories and as_json:
         print_json({"results": memories})
-    else:
+    elif memories:
         print_memories(memories, "")
+    if refusals:
+        raise SayonceError("\n".join(dict.fromkeys(refusals)))
 
 
 def _standard_input() -> str:

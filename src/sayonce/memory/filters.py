@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from datetime import date, timedelta
 from enum import StrEnum
 from typing import TypeVar
 
@@ -13,6 +14,8 @@ from sayonce.model import DAY, Filter, Kind, Status
 Choice = TypeVar("Choice", bound=StrEnum)
 _OTHER_NAMES = {"correction": "feedback", "summary": "session_summary", "preference": "rule"}
 _WHOLE_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_AGO = re.compile(r"(\d{1,3}) ?(d|days?|w|weeks?)(?: ago)?")
+_DAYS_AGO = {"today": 0, "yesterday": 1, "last week": 7, "last month": 30}
 
 
 def build_filter(
@@ -39,9 +42,9 @@ def build_filter(
         file=file or None,
         agent=agent or None,
         session=session or None,
-        since=parse_time(since, None) if since else None,
-        until=_end_of(until),
-        as_of=_end_of(as_of),
+        since=parse_time(_dated(since), None) if since else None,
+        until=_end_of(_dated(until)),
+        as_of=_end_of(_dated(as_of)),
     )
 
 
@@ -55,6 +58,14 @@ def choice(among: type[Choice], name: str) -> Choice:
     raise SayonceError(
         f"There is no {among.__name__.lower()} {name[:40]!r}.{close} Choose from: {', '.join(names)}."
     )
+
+
+def _dated(time: str) -> str:
+    """With the date in place of "yesterday", "3 days ago" or "2w"."""
+    words = time.strip().lower()
+    ago = _AGO.fullmatch(words)
+    days = int(ago[1]) * (7 if ago[2].startswith("w") else 1) if ago else _DAYS_AGO.get(words)
+    return time if days is None else (date.today() - timedelta(days)).isoformat()
 
 
 def _end_of(time: str) -> float | None:

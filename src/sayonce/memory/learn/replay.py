@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 
 from sayonce.errors import NotFoundError, SayonceError
 from sayonce.memory.core import Core
@@ -57,7 +58,7 @@ def _find(core: Core, name: str, project_id: str | None) -> Session:
     events = core.store.events
     if exact := events.session(name):
         return exact
-    found = events.sessions(project_id, 1) if name == "last" else events.sessions(None, 5, prefix=name)
+    found = _last(core, project_id) if name == "last" else events.sessions(None, 5, prefix=name)
     if len(found) == 1:
         return found[0]
     if found:
@@ -65,6 +66,13 @@ def _find(core: Core, name: str, project_id: str | None) -> Session:
     latest = events.sessions(project_id, 5)
     cure = f"The latest here: {_listed(latest)}." if latest else "None has been captured in this project."
     raise NotFoundError(f"There is no session {name!r}. {cure}")
+
+
+def _last(core: Core, project_id: str | None) -> list[Session]:
+    """A window that was opened and never used does not count, unless there is nothing else."""
+    latest = core.store.events.sessions(project_id, 20)
+    used = (one for one in latest if core.store.events.of_session(one.name, [EventKind.PROMPT], last=1))
+    return list(islice(used, 1)) or latest[:1]
 
 
 def _listed(sessions: Sequence[Session]) -> str:
