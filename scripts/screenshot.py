@@ -27,6 +27,7 @@ PINNED = "The hook imports only the standard library: an agent waits for it at e
 RULES = {
     "One SQLite file is the truth. Every index can be rebuilt from it.": "decision",
     ENFORCED: "rule",
+    "The agent never waits for us, and never breaks because of us.": "decision",
     "An error names its cause and its cure.": "rule",
     "Redact secrets before anything reaches the disk.": "security",
     PINNED: "rule",

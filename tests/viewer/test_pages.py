@@ -49,7 +49,8 @@ def test_what_is_said_to_an_agent_arrives_live_and_only_in_its_project(viewer):
     viewer.home.say("From now on, indent with tabs.", viewer.home.repository("other"), "other")
     viewer.home.say("From now on, use pnpm, never npm.", viewer.folder, viewer.name)
 
-    expect(viewer.main.locator(".arrived.row .said")).to_contain_text("use pnpm")
+    expect(viewer.main.locator(".said")).to_contain_text("use pnpm")
+    expect(viewer.main.locator(".feed .row", has_text="Prompt")).to_contain_text("use pnpm")
     expect(viewer.main).not_to_contain_text("tabs")
     viewer.page.get_by_label("Project").select_option("other")
     expect(viewer.main).to_contain_text("indent with tabs")

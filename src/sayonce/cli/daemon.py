@@ -143,7 +143,8 @@ def _state() -> Json:
 
 def _stored(state: Json) -> str:
     megabytes = sum(state.get("megabytes", {}).values())
-    return f"{counted(state['memories'], 'memory', 'memories')}, {counted(state['events'], 'event')}, {megabytes:,.1f} MB"
+    memories = counted(state["memories"], "memory", "memories")
+    return f"{memories}, {counted(state['events'], 'event')}, {megabytes:,.1f} MB"
 
 
 def _flat(values: Json) -> str:

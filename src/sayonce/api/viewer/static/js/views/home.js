@@ -9,6 +9,8 @@ import { amend, link, project, route } from "../router.js";
 import { STANDING, counted, number } from "../words.js";
 import { ruleRow } from "./rules.js";
 
+const RULES = 6;
+const FEED = 8;
 const MOST_HITS = 200;
 const KINDS = {
   "": "Everything",
@@ -26,7 +28,7 @@ const STATUSES = { "": "Current", all: "With history" };
 function lead({ memories, standing, today }) {
   if (!memories) return "Nothing yet. Work as usual, and it fills by itself.";
   const record = counted(memories - standing, "memory", "memories");
-  const fresh = today.memories ? ` ${number(today.memories)} came today.` : "";
+  const fresh = today.memories ? ` ${number(today.memories)} new today.` : "";
   return `${counted(standing, "rule or decision", "rules and decisions")}, and ${record} of the work.${fresh}`;
 }
 
@@ -35,13 +37,13 @@ function callout([count, first]) {
   return count > 0 && h("a.callout", { href: link("review") }, words, h("span.go", "Review"));
 }
 
-function known([rules, summaries]) {
+function known(rules, summaries, look) {
   const advice = "Tell an agent “from now on, …” and it appears here, in your words.";
   return [
     section(
       "Told once, known since",
       h("a", { href: link("rules") }, "All rules"),
-      rules.length ? h(".card.rows", rules.map(ruleRow)) : empty("No rules yet", advice, button("Add a rule", add)),
+      rules.length ? h(".card.rows", rules.map((rule) => ruleRow(rule, look(rule)))) : empty("No rules yet", advice, button("Add a rule", add)),
     ),
     summaries.length > 0 && section("The last conversation", null, memoryList(summaries, "whole")),
   ];
@@ -57,19 +59,21 @@ function glance() {
     async load() {
       const where = { project: project() };
       const lists = await Promise.all([
-        get("/internal/rules", { ...where, limit: 6 }),
+        get("/internal/rules", { ...where, limit: RULES }),
         get("/reviews", where),
-        get("/memories", { ...where, limit: 9 }),
+        get("/memories", { ...where, limit: RULES + FEED }),
         get("/memories", { ...where, limit: 1, kind: "session_summary" }),
       ]);
       return lists.map(({ results }) => results);
     },
     draw([rules, reviews, latest, summaries]) {
-      const row = (memory) => memoryRow(memory, memory.id > newest ? "arrived" : "");
+      const look = ({ id }) => (id > newest ? "arrived" : "");
+      const rest = latest.filter(({ id }) => !rules.some((rule) => rule.id === id)).slice(0, FEED);
+      const rows = () => h(".card.rows.feed", rest.map((memory) => memoryRow(memory, look(memory))));
       fill(waiting, [reviews.length, reviews[0]?.text.slice(0, 300)], callout);
-      fill(left, [rules, summaries], known);
-      fill(feed, latest, () => (latest.length ? h(".card.rows.feed", latest.map(row)) : empty("Nothing recorded", advice)));
-      newest = Math.max(0, ...latest.map(({ id }) => id));
+      fill(left, [rules, summaries], () => known(rules, summaries, look));
+      fill(feed, rest, () => (rest.length ? rows() : empty("No work recorded", advice)));
+      newest = Math.max(0, ...[...latest, ...rules].map(({ id }) => id));
     },
   };
 }

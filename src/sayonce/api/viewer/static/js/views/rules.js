@@ -29,7 +29,7 @@ const about = (rule, ...more) =>
 const target = (rule) => ({ href: link(`memory/${rule.id}`), "data-key": `rule-${rule.id}`, "data-stop": "" });
 const words = (rule) => titled(rule).slice(0, 900);
 
-export const ruleRow = (rule) => h("a.row", target(rule), h(".gist.said", words(rule)), about(rule));
+export const ruleRow = (rule, look) => h(`a.row.${look}`, target(rule), h(".gist.said", words(rule)), about(rule));
 
 function cues({ cues, enforced }) {
   const named = (cue) => h(`code.${enforced && cue.forbids ? "refused" : ""}`, cue.text);
