@@ -151,6 +151,7 @@ def main() -> None:
         for size in options.sizes:
             grow(core, originals, size)
             mirror.warm([where], lambda: None)
+            mirror.read_ahead(lambda: None)
             while mirror.extend_hnsw():
                 pass
             jobs = {"ours": lambda query: recall.search(core, query, where, LIMIT)}

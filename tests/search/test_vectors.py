@@ -78,13 +78,23 @@ def test_without_the_model_auto_takes_ollama_on_loopback_else_simhash(shelf, ser
         return core.index.embedder_name
 
     assert opened("gone") == "simhash"
-    assert "Until then, search works with simhash" in core.troubles["embedder"]
+    assert "Until then, search works with simhash" in core.index.embedding.excuse and not core.troubles
     assert "vector" in shelf.search("authentication gateway")[0].found_by
     monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
     assert opened("also-gone") == "ollama:embed-256"
     assert core.store.vectors.count("simhash", 256) == 1  # A stand-in deletes no other model's work.
     monkeypatch.setattr("sayonce.embed.remote.is_loopback", lambda url: False)
     assert opened("gone-as-well") == "simhash"
+
+
+def test_with_no_model_and_no_network_search_works_and_status_says_why(home):
+    home.use_model()
+    home.env |= {"HF_HOME": str(home.path / "no-models"), "HF_HUB_OFFLINE": "1"}
+    home.run("save", "Retry uploads with jitter")
+    assert home.settle()["embedder"] == "simhash"
+    assert "could not be downloaded" in home.run("status").stdout
+    assert home.results("search", "jitter")[0]["text"] == "Retry uploads with jitter"
+    assert home.briefing(home.repository()) == ""
 
 
 def test_a_killed_import_and_lost_vectors_are_reported_and_mended(home):

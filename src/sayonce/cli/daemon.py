@@ -63,6 +63,7 @@ def status(wait: bool, as_json: bool) -> None:
         and f"running, pid {state['pid']}, version {state['version']}, {state['url']}",
         "capture": state.get("paused") and "paused; `sayonce resume` starts it again",
         "embedder": state["embedder"],
+        "because": state.get("fallback"),
         "stored": state["running"] and _stored(state),
         "pending": ", ".join(f"{count:,} {job}" for job, count in state["backlog"].items()),
         **{

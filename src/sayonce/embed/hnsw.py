@@ -24,10 +24,10 @@ with contextlib.suppress(ImportError):
 
 from usearch.index import Index
 
-_LINKS = 16
-_BUILD_BREADTH = 96
-_SEARCH_BREADTH = 320
-_STEP = 32  # Rows added between two chances for a search.
+_LINKS = 48  # With the usual 16, near copies of a text link only to each other, and some are never found.
+_BUILD_BREADTH = 128
+_SEARCH_BREADTH = 640
+_STEP = 16  # Rows added between two chances for a search.
 _SPOT_CHECKS = 64
 
 

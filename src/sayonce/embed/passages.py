@@ -3,7 +3,7 @@
 import re
 
 _BYTES = 800  # Some 200 tokens in any script.
-_MOST = 64  # Beyond this many, the pieces grow, and the model sees the start of each.
+_MOST = 120  # Beyond this many, the pieces grow, and the model sees the start of each.
 _BREAKS = (re.compile(r"\n\s*\n"), re.compile(r"[.!?]\s|[。！？\n]"), re.compile(r"\s"))
 
 

@@ -72,7 +72,9 @@ class OllamaEmbedder(_Remote):
         self.name = f"ollama:{self._model.removesuffix(':latest')}"
 
     def _rows(self, texts: list[str]) -> Any:
-        return self._ask("/api/embed", {"model": self._model, "input": texts}, seconds=60)["embeddings"]
+        return self._ask("/api/embed", {"model": self._model, "input": texts}, seconds=_patience(texts))[
+            "embeddings"
+        ]
 
     def _pulled(self) -> str:
         try:
@@ -97,8 +99,15 @@ class OpenAIEmbedder(_Remote):
         self.name = f"openai:{model}"
 
     def _rows(self, texts: list[str]) -> Any:
-        data = self._ask("/embeddings", {"model": self._model, "input": texts}, seconds=60)["data"]
+        data = self._ask("/embeddings", {"model": self._model, "input": texts}, seconds=_patience(texts))[
+            "data"
+        ]
         return [row["embedding"] for row in sorted(data, key=lambda row: int(row["index"]))]
+
+
+def _patience(texts: list[str]) -> float:
+    """One text is a query, and somebody is waiting."""
+    return 10 if len(texts) == 1 else 90
 
 
 def ollama_url() -> str:

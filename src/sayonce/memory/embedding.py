@@ -21,6 +21,7 @@ _BATCH = 64
 _GROUP_CHARACTERS = 1_500  # What the model reads between two chances to give way.
 _REMOTE_PASSAGES = 64
 _RETRY_SECONDS = (2.0, 3_600.0)  # At first, and at most.
+_DOWNLOAD_RETRY_SECONDS = 60.0
 
 
 class Embedding:
@@ -29,7 +30,7 @@ class Embedding:
         self._lock = threading.Lock()
         self.model: Calibrated | None = None
         self._settings: EmbedderSettings | None = None
-        self._standing_in = False
+        self.excuse = ""  # Why another embedder stands in for the first choice.
         self._failing = False
         self._retry_at = 0.0
         self._patience = _RETRY_SECONDS[0]
@@ -46,7 +47,7 @@ class Embedding:
             settings = self._core.config.embedder
             if settings != self._settings:
                 self._patience = _RETRY_SECONDS[0]
-            elif not (self._failing or self._standing_in) or time.monotonic() < self._retry_at:
+            elif not (self._failing or self.excuse) or time.monotonic() < self._retry_at:
                 return
             try:
                 self._open(settings)
@@ -69,7 +70,7 @@ class Embedding:
             mirror.load(model, self._core.pace.give_way)
             waiting = mirror.unembedded(model)[-_BATCH:].tolist()
             if not waiting:
-                if not self._tidy and not self._standing_in:  # A stand-in leaves the real model's alone.
+                if not self._tidy and not self.excuse:  # A stand-in leaves the real model's alone.
                     store.vectors.keep_only(model.name)
                     self._tidy = True
                 return False
@@ -86,7 +87,7 @@ class Embedding:
                 return False
             store.vectors.put(model.name, model.width, rows, digests)
             mirror.add_vectors(model, rows)
-            if not self._standing_in:
+            if not self.excuse:
                 self._patience = _RETRY_SECONDS[0]
             return True
 
@@ -112,18 +113,23 @@ class Embedding:
         same = model and self.model and (model.name, model.width) == (self.model.name, self.model.width)
         if not (failure and same):
             self.model, self._tidy = model, False
-        self._standing_in, self._failing = bool(failure and model), False
-        if failure:
-            self._fail(failure, down=model is None)
-        else:
+        self._failing, self.excuse = False, ""
+        if model or not failure:
             self._core.troubles.pop(TROUBLE, None)
+        if failure and model:  # Everything works, so no agent need be told.
+            self.excuse = f"{failure} Until then, search works with {model.name}."
+            self._wait(at_least=_DOWNLOAD_RETRY_SECONDS)
+        elif failure:
+            self._fail(failure)
 
-    def _fail(self, error: UnavailableError, *, down: bool = True) -> None:
-        self._failing = down
-        meanwhile = "by keyword only" if down or not self.model else f"with {self.model.name}"
-        self._core.troubles[TROUBLE] = f"{error} Until then, search works {meanwhile}."
-        self._retry_at = time.monotonic() + self._patience
-        self._patience = min(4 * self._patience, _RETRY_SECONDS[1])
+    def _fail(self, error: UnavailableError) -> None:
+        self._failing = True
+        self._core.troubles[TROUBLE] = f"{error} Until then, search works by keyword only."
+        self._wait()
+
+    def _wait(self, at_least: float = 0) -> None:
+        patience = max(at_least, self._patience)
+        self._retry_at, self._patience = time.monotonic() + patience, min(4 * patience, _RETRY_SECONDS[1])
 
     def _embedded(self, model: Calibrated, texts: dict[int, list[str]]) -> list[tuple[int, bytes]]:
         """In groups of like length, which waste no padding. Equal passages are embedded once."""

@@ -6,7 +6,7 @@ from sayonce.daemon import heap
 from sayonce.daemon.jobs import Job
 from sayonce.memory.core import Core
 from sayonce.memory.recall import prompts
-from sayonce.model import DAY
+from sayonce.model import DAY, Json
 from sayonce.sources.backfill import is_reading_commits
 
 _WARM_PROJECTS = 3
@@ -34,6 +34,9 @@ class Embed(Job):
 
     def pending(self) -> int:
         return self._embedding.unsettled + self._embedding.pending()
+
+    def status(self) -> Json:
+        return {"fallback": self._embedding.excuse} if self._embedding.excuse else {}
 
 
 class Link(Job):

@@ -78,8 +78,9 @@ def describe(neighbourhood: Json) -> str:
         neighbourhood["first_seen"][:10],
         neighbourhood["last_seen"][:10],
     )
+    noun = "memory" if count == 1 else "memories"
     lines = [
-        f"{neighbourhood['entity']} ({neighbourhood['type']}): {count:,} {'memory' if count == 1 else 'memories'}, "
+        f"{neighbourhood['entity']} ({neighbourhood['type']}): {count:,} {noun}, "
         + (f"on {last}." if first == last else f"from {first} to {last}.")
     ]
     for edge in [edge for edge in neighbourhood["edges"] if edge["relation"] != "co_mentioned"][:10]:

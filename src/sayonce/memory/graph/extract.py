@@ -89,7 +89,7 @@ def read(memory: Memory, vocabulary: Vocabulary) -> Reading:
         sentence = " ".join(sentence.split())
         if mentions := list(_mentions(sentence, vocabulary)):
             entities += [entity for _, _, entity in mentions]
-            if len(edges) < _MOST_EDGES and not sentence.endswith("?"):
+            if max(len(edges), len(mentions)) < _MOST_EDGES and not sentence.endswith("?"):
                 # Only the opening sentence is surely about the files of the whole memory.
                 edges += _replacements(sentence, mentions) or _changes(
                     sentence, mentions, [] if number or len(files) > _FILES_OF_ONE_CHANGE else files
@@ -113,12 +113,11 @@ def _mentions(sentence: str, vocabulary: Vocabulary) -> Iterator[Mention]:
         if token.start() < taken:
             continue
         following = tokens[place + 1] if place + 1 < len(tokens) else None
-        if following and sentence[token.end() : following.start()] == " ":
-            if entity := _named(keys[place] + keys[place + 1], vocabulary):
-                taken = following.end()
-                yield token.start(), taken, entity
-                continue
-        if entity := _named(keys[place], vocabulary) or (WORDLIKE.get(token[0]) if place else None):
+        entity = _named(keys[place] + keys[place + 1], vocabulary) if following else None
+        if following and entity and sentence[token.end() : following.start()] == " ":
+            taken = following.end()
+            yield token.start(), taken, entity
+        elif entity := _named(keys[place], vocabulary) or (WORDLIKE.get(token[0]) if place else None):
             yield token.start(), token.end(), entity
         elif not (token[0].isalpha() and token[0][1:].islower()) and len(token[0]) <= 200:
             yield from ((token.start(), token.end(), entity) for entity in _in_code(token[0], vocabulary))
