@@ -8,6 +8,7 @@ import { counted, number, spaced } from "../words.js";
 
 const MOST = 14;
 const to = (entity) => link("graph", { entity });
+const short = (name) => (name.length > 22 ? name.replace(/^.*\/(?=.)/, "…/") : name);
 
 /** One for each neighbour. What a memory states about the two comes before their being named together. */
 function spokes({ entity, edges }) {
@@ -38,7 +39,7 @@ function wing(side, own) {
     h(
       `.spoke.${stated ? "stated" : ""}.${inward ? "inward" : ""}`,
       h("span.edge", h("span", label)),
-      h("a.entity", { href: to(name), title: name, "data-stop": "" }, name.length > 30 ? `…${name.slice(-29)}` : name),
+      h("a.entity", { href: to(name), title: name, "data-stop": "" }, short(name)),
     );
   const box = { viewBox: `0 0 1 ${own.length || 1}`, preserveAspectRatio: "none", "aria-hidden": "true" };
   return h(`.wing.${side}`, h(".fan", svg("svg", box, own.map(curve))), h(".spokes", own.map(spoke)));
