@@ -23,6 +23,7 @@ from sayonce.memory.learn import packs
 from sayonce.model import Json, Project
 from sayonce.rows import Row, opened, read_rows
 from sayonce.sources import read_transcript
+from sayonce.store import foreign
 
 _ROWS_TO_RECOGNISE = 20
 _OWN_STORE = "is a store of sayonce. Run `sayonce export` where it is in use, and import what that writes."
@@ -57,7 +58,7 @@ class _Import:
             raise SayonceError(f"{self.path} {_OWN_STORE}")  # Closing it would drop SQLite's locks.
         with opened(self.path) as file:
             start = file.peek(100)[:100]
-            if start.startswith(tables.SQLITE_MAGIC):
+            if start.startswith(foreign.SQLITE_MAGIC):
                 yield from self._database(start)
             elif self.path.suffix.lower() == ".md" or start.removeprefix(b"\xef\xbb\xbf").startswith(b"---"):
                 yield from self._claude_files()
@@ -65,12 +66,13 @@ class _Import:
                 yield from self._json(file)
 
     def _database(self, header: bytes) -> Iterator[None]:
-        with tables.of_database(self.path, header) as (data, columns):
+        with foreign.opened(self.path, header) as database:
+            data = tables.Tables(database.sizes, database.rows)
             if "sdk_sessions" in data.sizes:
                 yield from self._peer(claude_mem.NAME, claude_mem.read(data), lambda: data.progress)
-            elif "obs_type" in columns("observations"):
+            elif "obs_type" in database.columns("observations"):
                 yield from self._peer(mnemos.NAME, mnemos.read(data, self.core.now()), lambda: data.progress)
-            elif "memory_type" in columns("memories"):
+            elif "memory_type" in database.columns("memories"):
                 yield from self._peer(mnemonic.NAME, mnemonic.read(data), lambda: data.progress)
             elif "tombstones" in data.sizes:
                 raise SayonceError(f"{self.path} {_OWN_STORE}")
