@@ -115,13 +115,13 @@ def overview() -> None:
         click.secho("The rest: sayonce list --kind rule,feedback,decision,security,skill", dim=True)
     _print_troubles(state)
     steps = [
-        (state["paused"], "sayonce resume", "capture is paused"),
-        (project["excluded"], "sayonce projects exclude --undo", "this project is excluded"),
         (
             not any(agent["wired"] for agent in wiring_status(paths.home())),
             "sayonce install",
-            "no agent is wired yet",
+            "no agent is wired",
         ),
+        (state["paused"], "sayonce resume", "capture is paused"),
+        (project["excluded"], "sayonce projects exclude --undo", "this project is excluded"),
         (project["reviews"], "sayonce review", f"{project['reviews']:,} waiting"),
         (not project["memories"], "sayonce backfill", "read this project's commits and conversations"),
         (True, "sayonce ui", "see what your agents know, and correct it"),

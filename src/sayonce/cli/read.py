@@ -141,7 +141,7 @@ def context(topic: str, limit: int, output: str | None, place: Json, as_json: bo
     elif briefing["text"]:
         click.echo(plain(briefing["text"]))
     else:
-        click.echo("There is nothing to tell an agent yet.", err=True)
+        click.echo("An agent would be told nothing here.", err=True)
 
 
 def _print_story(story: Json, *, raw: bool) -> None:

@@ -14,7 +14,7 @@ _ACTIONS = ("confirm", "keep", "reword", "reject", "retire", "global")
 # By the kind of review: a key, what it says, the action, and whether that is on the other memory.
 _REWORD = ("e", "edit", "reword", False)
 _CHOICES = {
-    "candidate": [("y", "it should last", "confirm", False), ("n", "it should not", "reject", False), _REWORD],
+    "candidate": [("y", "it lasts", "confirm", False), ("n", "it does not", "reject", False), _REWORD],
     "quarantined": [("y", "it is harmless", "confirm", False), ("n", "reject it", "reject", False)],
     "conflict": [("y", "the first holds", "confirm", False), ("n", "the second holds", "confirm", True),
                  ("b", "both hold", "keep", False)],

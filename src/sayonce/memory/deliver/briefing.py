@@ -78,6 +78,8 @@ def brief(
 ) -> Briefing:
     """`reserved` tokens of the hard limit are needed for other text. `overview` adds the main entities."""
     now, scope, budget = core.now(), core.projects.scope(project), core.config.briefing.tokens
+    if project.excluded:
+        return Briefing("", budget, [], 0)
     page = _Page(min(budget, voice.MAX_BYTES // 4 - reserved) - _SCAFFOLD - tokens(_MORE + project.name))
     warning = [] if rules_only else [text for text in _warning(core) if page.take(text)]
     summary = None if rules_only else _last_summary(core, project, session)
