@@ -42,6 +42,11 @@ def test_the_end_of_a_huge_paste_is_not_taken_for_the_users_words(opener, closer
     assert [catch.text for catch in detect(f"Look.\n{opener}\n{paste}{closer}\n{RULE}")] == [RULE]
 
 
+def test_a_rule_in_the_middle_of_a_long_task_is_found():
+    steps = "Open the next file and list the functions that it exports. " * 150
+    assert [catch.text for catch in detect(f"{steps}{RULE} {steps}")] == [RULE]
+
+
 def test_a_pasted_rule_book_does_not_flood_the_memory():
     book = "\n".join(f"Never import module{number} from the core." for number in range(40))
     assert len(detect(book)) == 8

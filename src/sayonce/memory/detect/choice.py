@@ -146,11 +146,16 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
     )
 
 
+def _adjoin(first: Scored, second: Scored) -> bool:
+    """No code, log or unread text lies between them."""
+    return second.sentence.start - first.sentence.end <= 2
+
+
 def _leads_in(first: Scored, second: Scored) -> bool:
     """Whether the second sentence needs the first to be understood."""
     if first.sentence.pasted or len(first.sentence.text) > _LONGEST_LEAD_IN:
         return False
-    if second.sentence.start - first.sentence.end > 2:  # Code or a log lies between them.
+    if not _adjoin(first, second):
         return False
     if extent.leans_back(second.parsed.normal):
         return True
@@ -163,7 +168,8 @@ def _sequel(found: Sequence[Scored], verdicts: Sequence[_Verdict | None], index:
     """The last sentence that belongs to the one at `index`, and the one among them that says why."""
     last = index
     for following, verdict in zip(found[index + 1 : index + 3], verdicts[index + 1 :], strict=False):
-        if following.sentence.line != found[index].sentence.line or following.parsed.passing:
+        same_line = following.sentence.line == found[index].sentence.line
+        if not (same_line and _adjoin(found[last], following)) or following.parsed.passing:
             break
         if not following.parsed.certain and extent.explains(following.parsed.normal):
             return last + 1, following.sentence.text

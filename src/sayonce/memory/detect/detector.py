@@ -8,6 +8,7 @@ from sayonce.memory.detect import extent, proposal
 from sayonce.memory.detect.catches import Catch, Context
 from sayonce.memory.detect.choice import DECIDING, ORDERING, Scored, choose, kind_from
 from sayonce.memory.detect.grammar import parse
+from sayonce.memory.detect.pattern import phrases
 from sayonce.memory.detect.prose import Sentence, split
 from sayonce.memory.detect.scoring import Scorer, scorer_for
 from sayonce.model import Kind
@@ -15,8 +16,9 @@ from sayonce.model import Kind
 if TYPE_CHECKING:
     from sayonce.embed.base import Embedder
 
-_MOST_CHARACTERS = 3_000  # Of prose, from each end of a prompt.
+_MOST_CHARACTERS = 2_000  # Of prose, from each end of a prompt and from its middle.
 _LEAST_COST = 40  # Of a sentence, in characters.
+_RULE_WORD = phrases("always, never, from now on, going forward, in the future, remember, prefer, decided")
 _NO_CONTEXT = Context()
 _READS_AS_A_RULE = 1.7  # By the grammar's own weights.
 
@@ -50,14 +52,20 @@ def kind_of(text: str) -> Kind:
 
 
 def weigh(prompt: str, scorer: Scorer) -> list[Scored]:
-    found = split(prompt)
-    first = _fitting(found)
-    found = found[:first] + found[max(first, len(found) - _fitting(found[::-1])) :]
+    found = _within_budget(split(prompt))
     parses = [parse(sentence.text) for sentence in found]
     return [
         Scored(sentence=sentence, parsed=parsed, score=score)
         for sentence, parsed, score in zip(found, parses, scorer.scores(parses), strict=True)
     ]
+
+
+def _within_budget(sentences: list[Sentence]) -> list[Sentence]:
+    """Both ends of a long text, and from its middle what has the words of a rule."""
+    head = _fitting(sentences)
+    tail = max(head, len(sentences) - _fitting(sentences[::-1]))
+    middle = [sentence for sentence in sentences[head:tail] if _RULE_WORD.within(sentence.text.lower())]
+    return sentences[:head] + middle[: _fitting(middle)] + sentences[tail:]
 
 
 def _fitting(sentences: list[Sentence]) -> int:
