@@ -130,7 +130,9 @@ def test_a_damaged_spool_file_is_set_aside_and_holds_up_nothing(home):
         home.say("Retry uploads with jitter", shop)
     (home.store / "spool/00000000000000000001-aa.json").write_bytes(b'{"fields": {"id"')
     assert prompts(home) == ["Retry uploads with jitter"]
-    [spool_check] = [check for check in home.api("GET", "/diagnosis")["checks"] if check["name"] == "spool"]
+    [spool_check] = [
+        check for check in home.api("GET", "/internal/diagnosis")["checks"] if check["name"] == "spool"
+    ]
     assert not spool_check["ok"]
 
 

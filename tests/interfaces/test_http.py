@@ -2,17 +2,24 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+from pkgutil import iter_modules
 
 import pytest
 from harness import Home
 
-import sayonce
+import sayonce.api.routes
 
 
-def routes(home):
-    described = home.request("GET", "/openapi.json").json()["paths"]
+def routes():
+    """Also the internal ones, which the description leaves out."""
+    package = sayonce.api.routes
+    modules = (import_module(f"{package.__name__}.{one.name}") for one in iter_modules(package.__path__))
     found = [
-        (method.upper(), re.sub(r"\{.*?\}", "1", path)) for path in described for method in described[path]
+        (method, "/api/v1" + re.sub(r"\{.*?\}", "1", route.path))
+        for module in modules
+        for route in module.router.routes
+        for method in route.methods
     ]
     return [*found, ("POST", "/mcp"), ("POST", "/mcp/claude-mem")]
 
@@ -30,9 +37,7 @@ def routes(home):
     ],
 )
 def test_every_route_refuses_a_stranger(shared_home, headers, status):
-    answers = {
-        route: shared_home.request(*route, headers=headers).status_code for route in routes(shared_home)
-    }
+    answers = {route: shared_home.request(*route, headers=headers).status_code for route in routes()}
     assert len(answers) > 20
     assert {route for route, answered in answers.items() if answered != status} == set()
 
@@ -94,4 +99,8 @@ def test_many_writers_and_readers_from_no_database_never_meet_a_lock(home):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(write, range(8)))
     assert sum(memory["text"].startswith("saw ") for memory in home.everything()) == 200
-    assert home.api("GET", "/diagnosis")["checks"][0] == {"name": "database", "ok": True, "detail": "whole"}
+    assert home.api("GET", "/internal/diagnosis")["checks"][0] == {
+        "name": "database",
+        "ok": True,
+        "detail": "whole",
+    }

@@ -12,7 +12,7 @@ def home(shared_home):
 
 
 def project_of(home, folder):
-    return home.api("GET", "/project", cwd=str(folder))
+    return home.api("GET", "/internal/project", cwd=str(folder))
 
 
 def test_two_repositories_of_one_name_stay_apart(home):

@@ -99,7 +99,7 @@ def overview() -> None:
     """What bare `sayonce` prints: how this project stands, and the likely next step."""
     from sayonce.install.status import wiring_status
 
-    project, state = api.get("/project", cwd=paths.current_folder()), api.get("/status")
+    project, state = api.get("/internal/project", cwd=paths.current_folder()), api.get("/status")
     click.secho(plain(project["name"]), bold=True, nl=False)
     counts = api.get("/internal/counts", cwd=paths.current_folder())  # The global ones apply here too.
     rules = counted(counts["standing"], "rule or decision", "rules and decisions")

@@ -46,7 +46,7 @@ def _repair(home: str) -> list[str]:
 def _daemon_checks(home: str) -> list[Json]:
     try:
         daemon = web.started(home)
-        inside = api.get("/diagnosis")["checks"]
+        inside = api.get("/internal/diagnosis")["checks"]
     except (OSError, SayonceError) as error:
         return [check("daemon", False, str(error))]
     running = check("daemon", True, f"version {daemon['version']}, pid {daemon['pid']}, {daemon['url']}")

@@ -86,7 +86,9 @@ def evaluate(queries: Path, against: Path | None, each: bool, place: Json, as_js
     embedder = wait_until_settled()["embedder"]
     rows: list[Json] = []
     for start in range(0, len(questions), _BATCH):
-        rows += api.post("/eval", {"questions": questions[start : start + _BATCH]}, **place)["per_query"]
+        rows += api.post("/internal/eval", {"questions": questions[start : start + _BATCH]}, **place)[
+            "per_query"
+        ]
     overall = {name: _means([row["scores"][name] for row in rows]) for name in rows[0]["scores"]}
     report = {
         "queries": len(rows),

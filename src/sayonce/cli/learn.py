@@ -67,7 +67,7 @@ def stats(place: Json, as_json: bool) -> None:
 @common.as_json
 def dream(dry_run: bool, place: Json, as_json: bool) -> None:
     """Merge copies, make skills and raise reviews now, not when idle."""
-    report = api.post("/dream", dry_run=dry_run, **place)
+    report = api.post("/internal/dream", dry_run=dry_run, **place)
     if as_json:
         print_json(report)
         return
@@ -98,7 +98,7 @@ def dream(dry_run: bool, place: Json, as_json: bool) -> None:
 @common.as_json
 def cleanup(days: int | None, confirm: bool, place: Json, as_json: bool) -> None:
     """Free disk space. Standing and pinned memories always stay."""
-    report = api.post("/cleanup", days=days, confirm=confirm, **place)
+    report = api.post("/internal/cleanup", days=days, confirm=confirm, **place)
     if as_json:
         print_json(report)
         return

@@ -68,7 +68,7 @@ def list_projects(as_json: bool) -> None:
 @common.as_json
 def rename(name: str, new_name: str, as_json: bool) -> None:
     """Give a project another name."""
-    project = api.request("PATCH", "/project", {"name": new_name}, project=name)
+    project = api.request("PATCH", "/internal/project", {"name": new_name}, project=name)
     common.report(project, as_json, f"{name} is now {project['name']}.")
 
 
@@ -79,11 +79,13 @@ def rename(name: str, new_name: str, as_json: bool) -> None:
 @common.as_json
 def merge(name: str, into: str, confirm: bool, as_json: bool) -> None:
     """Move all of one project into another, and treat them as one from now on."""
-    source, _ = (api.get("/project", project=one) for one in (name, into))
+    source, _ = (api.get("/internal/project", project=one) for one in (name, into))
     moved = f"{counted(source['memories'], 'memory', 'memories')} of {name} into {into}"
     if not confirm:
         raise SayonceError(f"This would move {moved}, and cannot be undone. Add --confirm to do it.")
-    common.report(api.post("/project/merge", {"into": into}, project=name), as_json, f"Moved {moved}.")
+    common.report(
+        api.post("/internal/project/merge", {"into": into}, project=name), as_json, f"Moved {moved}."
+    )
 
 
 @projects.command(epilog=examples("sayonce projects exclude", "sayonce projects exclude client-x --undo"))
@@ -93,6 +95,6 @@ def merge(name: str, into: str, confirm: bool, as_json: bool) -> None:
 def exclude(name: str | None, undo: bool, as_json: bool) -> None:
     """Capture and inject nothing in a project: this one, or the one named."""
     place = {"project": name} if name else {"cwd": paths.current_folder()}
-    project = api.request("PATCH", "/project", {"excluded": not undo}, **place)
+    project = api.request("PATCH", "/internal/project", {"excluded": not undo}, **place)
     state = "is captured again" if undo else "is excluded: nothing is captured or injected there"
     common.report(project, as_json, f"{project['name']} {state}.")

@@ -59,7 +59,7 @@ def _request(*, dry_run: bool) -> Json:
 
     root = git.work_tree(Path(paths.current_folder()))
     body = {"dry_run": dry_run, "folders": transcripts.folders()}
-    return dict(api.post("/backfill", body, cwd=root and str(root)))
+    return dict(api.post("/internal/backfill", body, cwd=root and str(root)))
 
 
 def _follow(state: Json, seconds: float) -> Json:
@@ -69,7 +69,7 @@ def _follow(state: Json, seconds: float) -> Json:
     with contextlib.suppress(KeyboardInterrupt), bar:
         while state["running"] and time.monotonic() < deadline:
             time.sleep(0.1)
-            state = api.get("/backfill")
+            state = api.get("/internal/backfill")
             read = state["bytes_read"] + _BYTES_PER_COMMIT * state["commits_read"]
             whole = state["bytes"] + _BYTES_PER_COMMIT * state["commits"]
             bar.update(max(0, (99 * read // max(whole, 1) if state["running"] else 100) - bar.pos))

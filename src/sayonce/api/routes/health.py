@@ -21,7 +21,7 @@ def status(
     return daemon.status() | settled
 
 
-@router.get("/diagnosis")
+@router.get("/internal/diagnosis", include_in_schema=False)
 def diagnosis(core: TheCore) -> Json:
     """Checks that take longer than `status` may: the whole database is read, and a sentence embedded."""
     return {"checks": diagnose(core)}

@@ -48,7 +48,7 @@ def neighbourhood(core: TheCore, where: Where, entity: Annotated[str, Query(max_
     return found | {"summary": graph.describe(found)}
 
 
-@router.post("/eval")
+@router.post("/internal/eval", include_in_schema=False)
 def score_search(core: TheCore, project: AnyProject, body: Evaluation) -> Json:
     """Recall@5, recall@20 and reciprocal rank for each question, fused and by each retriever alone."""
     return {"per_query": [evaluate(core, question, project) for question in body.questions]}

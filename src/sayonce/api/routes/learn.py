@@ -28,14 +28,14 @@ def get_stats(core: TheCore, project: AnyProject) -> Json:
     return {"project": project and project.name} | stats.stats(core, _scope(core, project))
 
 
-@router.post("/dream")
+@router.post("/internal/dream", include_in_schema=False)
 def run_dream(daemon: TheDaemon, core: TheCore, project: AnyProject, dry_run: bool = False) -> Json:
     """Merge, lapse, make skills, raise reviews, decay and expire."""
     daemon.settle(_SETTLE_SECONDS)  # The result must not depend on whether the model has loaded yet.
     return dream.dream(core, _scope(core, project), dry_run=dry_run)
 
 
-@router.post("/cleanup")
+@router.post("/internal/cleanup", include_in_schema=False)
 def cleanup(
     core: TheCore,
     project: AnyProject,

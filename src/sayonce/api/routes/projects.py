@@ -26,12 +26,12 @@ def list_projects(core: TheCore) -> Json:
     return {"projects": manage.listing(core)}
 
 
-@router.get("/project")
+@router.get("/internal/project", include_in_schema=False)
 def show_project(core: TheCore, project: OneProject) -> Json:
     return manage.overview(core, project)
 
 
-@router.patch("/project")
+@router.patch("/internal/project", include_in_schema=False)
 def change_project(core: TheCore, caller: TheCaller, project: OneProject, change: Change) -> Json:
     """Rename it, or exclude it from capture and from briefings."""
     if change.excluded is not None:
@@ -43,7 +43,7 @@ def change_project(core: TheCore, caller: TheCaller, project: OneProject, change
     return manage.overview(core, project)
 
 
-@router.post("/project/merge")
+@router.post("/internal/project/merge", include_in_schema=False)
 def merge_project(core: TheCore, caller: TheCaller, project: OneProject, target: Target) -> Json:
     """Move all that it holds into another project, which takes over its folders too."""
     _refuse_agents(caller)

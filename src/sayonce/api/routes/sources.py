@@ -24,14 +24,14 @@ class BackfillRequest(Body):
     folders: dict[str, str] = Field(default_factory=dict, description="Each agent's settings folder.")
 
 
-@router.post("/backfill")
+@router.post("/internal/backfill", include_in_schema=False)
 def start_backfill(core: TheCore, _: AnyProject, request: BackfillRequest) -> Json:
     """Read existing transcripts and the history of every known repository, which `cwd` may add to."""
     places.note_folders(core, transcripts.folders() | request.folders)
     return asdict(backfill.survey(core) if request.dry_run else backfill.request(core))
 
 
-@router.get("/backfill")
+@router.get("/internal/backfill", include_in_schema=False)
 def backfill_progress(core: TheCore) -> Json:
     return asdict(backfill.progress(core))
 
