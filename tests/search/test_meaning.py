@@ -24,6 +24,7 @@ def shelf(tmp_path_factory):
         shelf.add(QUEUE, kind=Kind.DECISION, session="planning")
         shelf.fill([LONG, "Product images are served from the CDN as WebP.", "Fix typo in README"])
         shelf.add("make the sidebar collapse on narrow screens", kind=Kind.PROMPT)
+        shelf.fill(["continue", "thanks"], kind=Kind.PROMPT, session="planning")
         shelf.embed()
         assert "MiniLM" in core.index.embedder_name, core.troubles
         yield shelf
@@ -33,6 +34,11 @@ def test_a_memory_is_found_by_its_meaning_and_says_so(shelf):
     [hit] = shelf.search("how do we represent monetary amounts")
     assert (hit.text, hit.found_by) == (CENTS, ("vector",))
     assert {"keyword", "vector"} <= set(shelf.search("job queue")[0].found_by)
+
+
+def test_a_prompt_that_says_nothing_is_found_only_by_its_words(shelf):
+    assert shelf.texts("thank you, carry on with the job queue") == [QUEUE, "thanks"]
+    assert shelf.texts("proceed") == []
 
 
 def test_a_long_text_is_searchable_to_its_end(shelf):

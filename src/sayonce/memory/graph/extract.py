@@ -81,7 +81,7 @@ class Reading:
 
 def read(memory: Memory, vocabulary: Vocabulary) -> Reading:
     files = [Entity(file, "file") for file in memory.files] if len(memory.files) <= _MOST_FILES else []
-    modules = [module for file in files for module in modules_of(PurePosixPath(file.name))[:1]]
+    modules = [module for file in files for module in _module(file.name, vocabulary)]
     entities = [*files, *modules]
     edges: list[Edge] = []
     title, _, rest = without_references(memory.full_text).partition("\n")
@@ -127,13 +127,17 @@ def _named(key: str, vocabulary: Vocabulary) -> Entity | None:
     return vocabulary.names.get(key) or KNOWN.get(key)
 
 
+def _module(path: str, vocabulary: Vocabulary) -> list[Entity]:
+    return [vocabulary.names.get(module.key, module) for module in modules_of(PurePosixPath(path))[:1]]
+
+
 def _in_code(token: str, vocabulary: Vocabulary) -> Iterator[Entity]:
     """A path, or the parts of something like `cart.CartTotal` or `Redis/Valkey`."""
     stem, _, extension = token.rpartition(".")
     if token in vocabulary.paths or (stem and extension in _EXTENSIONS):
         path = vocabulary.paths.get(token, token)
         yield Entity(path, "file")
-        yield from modules_of(PurePosixPath(path))[:1]
+        yield from _module(path, vocabulary)
         return
     for part in re.split(r"[./-]+", token):
         if entity := _named(folded(part), vocabulary):

@@ -75,6 +75,10 @@ def vocabulary_of(project: Project) -> Vocabulary:
     for file in files:
         paths[file.name] = "" if file.name in paths else str(file)
         names.update((entity.key, entity) for entity in modules_of(file))
+    for key in [key for key in names if names[key].type == "module"]:
+        for plural in (f"{key}s", f"{key[:-1]}ies"):
+            if plural in names:
+                names[plural] = names[key]
     manifests = sorted((file for file in files if _reader(file.name)), key=lambda file: len(file.parts))
     for manifest in manifests[:_MOST_MANIFESTS]:
         for name in _dependencies(Path(project.root or "", manifest)):

@@ -23,8 +23,9 @@ from sayonce.memory.searchable import without_references
 from sayonce.memory.terms import telling, terms
 from sayonce.model import Filter, Memory
 
+_EMPTY_PROMPT = 2  # Words.
 _MOST_WORDS = 256
-RELATED = 0.12
+RELATED = 0.22
 
 
 @contextmanager
@@ -113,7 +114,9 @@ class LocalSource:
         if self._table is None or self._vector is None or self._centre is None or self._model is None:
             return np.full(len(keys), np.nan, np.float32), np.full(len(keys), np.nan, np.float32)
         plain, centred = self._table.cosines(self._vector, self._centre, keys)
-        return self._model.closeness(plain), centred
+        # "Thanks" and "go on" are near to everything and about nothing.
+        empty = self._catalog.asks[keys] & (self._catalog.length[keys] <= _EMPTY_PROMPT)
+        return self._model.closeness(plain) * ~empty, centred
 
     def measure(self, keys: Keys) -> Candidates:
         catalog = self._catalog

@@ -24,6 +24,7 @@ _BAR_RISE = 0.075  # For each tenfold of them: in a crowd, something always look
 _FEW = 20
 _WORD_CREDIT = 0.2
 _WORDS_ALONE = 0.75  # The bar for shared words where there is no model.
+_LEAST_COVERAGE = 0.25  # There, a long prompt shares a few words with anything.
 _WORDS_RISE = 0.4
 _SPECIFIC = (0.6, 1.45)  # What history must share with a prompt: for each tenfold of it, and at most.
 
@@ -75,7 +76,8 @@ def _margins(source: LocalSource, keys: Keys, standing: Selection) -> Scores:
     terse = 0.1 * (max(0, 3 - len(source.terms)) + np.maximum(0, 4 - source.lengths(keys)))
     margins = np.where(
         np.isnan(closeness),
-        (by_words - _WORDS_ALONE - _WORDS_RISE * crowd) * (np.count_nonzero(words, axis=1) >= 2),
+        (by_words - _WORDS_ALONE - _WORDS_RISE * crowd)
+        * ((np.count_nonzero(words, axis=1) >= 2) & (coverage >= _LEAST_COVERAGE)),
         closeness + _WORD_CREDIT * by_words - _BAR - _BAR_RISE * crowd,
     )
     # "Remove the unused imports" has been done many times before, and none of them helps.
