@@ -61,8 +61,12 @@ def test_three_homes_converge_through_a_killed_server_a_restarted_database_and_a
 
         wanted = {said, "Prices are integer cents.", "Migrations are never edited."}
         ann.run("team", "sync")
-        eventually(lambda: len(second.request("GET", "/api/v1/memories", token).json()["results"]) == 3, 150)
-        eventually(lambda: rules(cat, folders[cat]) >= wanted - {said})  # Nobody asked ben or cat to sync.
+        eventually(
+            lambda: len(second.request("GET", "/api/v1/memories", token).json().get("results", ())) == 3, 150
+        )
+        eventually(
+            lambda: rules(cat, folders[cat]) >= wanted - {said}, 150
+        )  # Nobody asked ben or cat to sync.
         save(cat, "Logs are JSON lines.")
         for home in (cat, ann, ben, cat):
             home.run("team", "sync")

@@ -1,6 +1,7 @@
 """Remote agents get the same tools and routes, and a token reaches only what it was made for."""
 
 import asyncio
+import inspect
 import re
 
 import httpx2
@@ -8,7 +9,7 @@ import pytest
 from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 
-from sayonce import Client
+from sayonce import Client, store
 from sayonce.api.mcp.tools import TOOLS
 from sayonce.client import Connection
 from sayonce.errors import NotAllowedError, NotFoundError
@@ -48,6 +49,7 @@ def test_the_python_client_saves_and_finds(server, issue, project, member):
     server.wait_until_indexed()
     assert "vector" in client.search("uploads retried with jitter")[0].found_by
     assert "jitter" in client.context("upload")
+    assert f"#{saved.id}" in server.tool(issue("reader"), "memory_graph", entity="upload.py")[0]
     alice = member("alice")
     alice.sync()
     assert alice.find(saved.text).author == "nightly"
@@ -218,3 +220,20 @@ def test_the_client_refuses_plain_http_to_another_host():
     with pytest.raises(NotAllowedError, match="plain HTTP"):
         Client("http://memory.example.com", "token")
     Client("http://memory.example.com", "token", allow_http=True)
+
+
+def test_the_servers_store_keeps_the_local_stores_names():
+    """The product's logic calls both, and the type checker sees only the local one."""
+    theirs = pytest.importorskip("sayonce.team.store", reason="The `team` extra is not installed.")
+
+    def methods(table):
+        found = inspect.getmembers(table, inspect.isfunction)
+        return {name: list(inspect.signature(one).parameters) for name, one in found if name[0] != "_"}
+
+    differing = {
+        f"{table}.{name}"
+        for table in ("Memories", "Graph", "Tombstones", "Projects", "Entries", "Reviews")
+        for name, parameters in methods(getattr(theirs, table)).items()
+        if methods(getattr(store, table)).get(name, [])[: len(parameters)] != parameters
+    }
+    assert differing == {"Memories.touch", "Graph.add", "Graph.remove"}  # Only the server calls these.

@@ -1,6 +1,6 @@
 """The graph's tables, with the methods of the local ones. An entry is a memory's id."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sayonce.memory.graph.extract import Reading
 from sayonce.model import Filter, Json
@@ -81,9 +81,9 @@ class Graph:
         sql = f"{side.format('target', 'source')} UNION ALL {side.format('source', 'target')}"
         return [(row["memory_id"], row["entity"]) for row in self._db.rows(sql, named=list(entities))]
 
-    def ending_in(self, ending: str) -> Iterator[str]:
-        sql = "SELECT entity FROM mentions WHERE right(entity, length(%(ending)s)) = %(ending)s"
-        yield from self._db.values(f"{sql} GROUP BY 1 ORDER BY count(*) DESC", ending=ending)
+    def files_named(self, ending: str) -> list[str]:
+        sql = "SELECT entity FROM mentions WHERE right('/' || entity, length(%(ending)s)) = %(ending)s"
+        return self._db.values(f"{sql} GROUP BY 1 ORDER BY count(*) DESC", ending=f"/{ending}")
 
     def latest(self, entities: Sequence[str], limit: int) -> list[str]:
         return self._db.values(
