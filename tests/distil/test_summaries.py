@@ -144,6 +144,10 @@ def test_neither_a_rule_said_again_nor_its_lead_in_is_taken_for_the_request(talk
     talk.edits("cart.py")
     rule(talk, talk.says("I TOLD you, uv not pip"), "Use uv, not pip.")
     talk.says("yeah ok cool")
+    talk.says("forget what I said about tabs")
     talk.edits("tax.py")
     asked = [line for line in talk.summary().text.splitlines() if "asked:" in line.lower()]
     assert asked == ["Asked: Cart total is wrong, fix it."]
+    talk.says("install stripe")
+    talk.edits("pay.py")
+    assert "Last asked: Install stripe" in talk.summary().text

@@ -40,6 +40,25 @@ def test_a_withdrawal_that_could_mean_several_rules_ends_none(shared_home, shop)
     assert {rule["id"] for rule in home.results("review", cwd=shop)} == rules
 
 
+def test_taking_back_a_request_does_not_end_a_rule_on_the_same_thing(shared_home, shop):
+    home = shared_home
+    home.run("save", "Never mock the database in tests.", cwd=shop)
+    notice(home, shop, "Could you rename the tests?")
+    assert "still stands" in notice(home, shop, "forget what I said about the tests")
+    assert len(home.standing(shop)) == 1
+
+
+def test_a_rule_named_in_other_words_is_offered_and_not_ended(home):
+    home.use_model()
+    shop = home.repository()
+    rule = home.json("save", "Always indent with tabs.", cwd=shop)["id"]
+    home.settle()
+    assert notice(home, shop, "forget what I said about the login page") == ""
+    assert f'#{rule} "Always indent with tabs" still stands' in notice(
+        home, shop, "forget my indentation rule"
+    )
+
+
 def test_a_prompt_does_not_lift_an_enforced_rule(shared_home, shop):
     home = shared_home
     rule = home.json("save", "Never force push.", cwd=shop)["id"]

@@ -111,7 +111,7 @@ def overview() -> None:
     )
     if standing["results"]:
         common.print_memories(standing["results"], "")
-    if project["standing"] > sum(one["project_id"] is not None for one in standing["results"]):
+    if counts["standing"] > len(standing["results"]):
         click.secho("The rest: sayonce list --kind rule,feedback,decision,security,skill", dim=True)
     _print_troubles(state)
     steps = [

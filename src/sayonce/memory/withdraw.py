@@ -10,10 +10,12 @@ from sayonce.memory import ingest
 from sayonce.memory.core import Core
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.terms import STOP_WORDS, terms
-from sayonce.model import STANDING, Event, Filter, Kind, Memory, Origin, Review, ReviewKind, Status
+from sayonce.model import STANDING, Event, EventKind, Filter, Kind, Memory, Origin, Review, ReviewKind, Status
 
 _LONGEST_PROMPT = 600  # A longer one may be quoting something.
 _MAX_PROPOSED = 3
+_LOOK_BACK = 10  # Prompts.
+_CLOSE = 0.5  # A cosine.
 _START = r"(?:^|(?<=[.!?;] ))(?:(?:ok|okay|oh|hmm+|actually|and|also|so|btw|just|please|pls|you can),? ){0,4}"
 _TOPIC = r"(?P<topic>(?:[^\n,.;:!?]|\.(?=\w)){2,60}?)"
 _END = r"(?=[,;:!]|\.(?!\w)| - | and |\s*$)"
@@ -39,6 +41,7 @@ _FILLER = STOP_WORDS | {"use", "using", "fine", "ok", "okay", "anymore", "pls", 
 @dataclass(frozen=True, slots=True)
 class Withdrawal:
     clause: str
+    wording: str  # Of the topic.
     topic: frozenset[str]
 
     def is_all_of(self, text: str) -> bool:
@@ -51,11 +54,13 @@ def withdrawal_in(prompt: str) -> Withdrawal | None:
     if len(prompt) > _LONGEST_PROMPT or _FOR_A_WHILE.search(prompt):
         return None
     found = next(filter(None, (form.search(prompt.strip()) for form in _FORMS)), None)
-    return Withdrawal(found[0], topic) if found and (topic := _stems(found["topic"])) else None
+    return (
+        Withdrawal(found[0], found["topic"], topic) if found and (topic := _stems(found["topic"])) else None
+    )
 
 
 def withdraw(core: Core, prompt: Event, withdrawal: Withdrawal) -> list[Stored]:
-    """Retire the one rule that it names. If it could mean several, they wait for review."""
+    """Retire the one rule that it names. Where that is in doubt, those that it may mean wait for review."""
     before = prompt.time - 0.001
     where = Filter(
         projects=(prompt.project_id, None),
@@ -63,19 +68,37 @@ def withdraw(core: Core, prompt: Event, withdrawal: Withdrawal) -> list[Stored]:
         origins=(Origin.USER,),
         as_of=before,  # So that a second hearing finds what the first did.
     )
-    named = [rule.id for rule in core.store.memories.find(where) if withdrawal.topic <= _stems(rule.text)]
+    held = core.store.memories.find(where)
+    named = [rule for rule in held if withdrawal.topic <= _stems(rule.text)]
+    sure = len(named) == 1 and not _came_up_otherwise(core, prompt, withdrawal, named[0])
+    ids = [rule.id for rule in named] or _nearest(core, withdrawal, held)
     with core.store.write():
         rules = [
             rule
-            for rule in core.store.memories.get_many(named[:_MAX_PROPOSED])
+            for rule in core.store.memories.get_many(ids[:_MAX_PROPOSED])
             if rule.status is Status.ACTIVE and rule.last_said <= before
         ]
-        if len(named) == 1 and rules and not rules[0].enforced:
+        if sure and rules and not rules[0].enforced:
             retired = ingest.retire(core, rules[0], "withdrawn in a prompt", until=prompt.time)
             return [Stored(retired, Outcome.UPDATED)]
         for rule in rules:
             _propose(core, rule, prompt)
     return [Stored(rule, Outcome.PROPOSED) for rule in rules]
+
+
+def _came_up_otherwise(core: Core, prompt: Event, withdrawal: Withdrawal, rule: Memory) -> bool:
+    """After "fix the tests", to forget what was said about the tests need not end a rule on them."""
+    earlier = core.store.events.of_session(
+        prompt.session or "", [EventKind.PROMPT], until=prompt.time, last=_LOOK_BACK
+    )
+    others = (one for one in earlier if one.id != prompt.id and one.id not in rule.sources)
+    return any(withdrawal.topic <= _stems(one.text[:2_000]) for one in others)
+
+
+def _nearest(core: Core, withdrawal: Withdrawal, rules: list[Memory]) -> list[int]:
+    """For a topic in other words than the rule's: "indentation" for "always use tabs"."""
+    cosines = core.index.cosines(withdrawal.wording, rules)
+    return sorted((one for one in cosines if cosines[one] >= _CLOSE), key=cosines.__getitem__)[-1:]
 
 
 def _propose(core: Core, rule: Memory, prompt: Event) -> None:

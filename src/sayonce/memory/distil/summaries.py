@@ -10,6 +10,8 @@ from sayonce.memory.distil import wording
 from sayonce.memory.distil.aims import Aim, settles
 from sayonce.memory.distil.observations import DISCOVERY, TITLE_LIMIT
 from sayonce.memory.scan import suspicion
+from sayonce.memory.terms import STOP_WORDS
+from sayonce.memory.withdraw import withdrawal_in
 from sayonce.model import Event, Filter, Json, Kind, Memory, Origin, Status, digest, one_line
 
 _OBSERVATIONS_READ = 60
@@ -97,9 +99,16 @@ def _asks(core: Core, prompts: Sequence[Event]) -> dict[str, int]:
     # One that says a rule again has other words than the rule, and if it is short, no request beside them.
     again = {source for memory in made if memory.standing for source in memory.sources[1:]}
     prompts = [p for p in prompts if p.id not in again or len(words_of(p.text[:400])) > _BARE_REPEAT]
+    prompts = [p for p in prompts if not withdrawal_in(p.text) or len(words_of(p.text)) > 2 * _BARE_REPEAT]
     asked = {wording.ask(wording.without(p.text[:4_000], rules), _ASK_LIMIT): p.id for p in prompts}
     asks = {ask: event_id for ask, event_id in asked.items() if ask and not suspicion(ask)}
-    return {ask: event_id for ask, event_id in asks.items() if len(words_of(ask)) > 2} or asks
+    return {ask: event_id for ask, event_id in asks.items() if _stands_alone(ask)} or asks
+
+
+def _stands_alone(ask: str) -> bool:
+    """As "install stripe" does, and "fix it" does not."""
+    words = words_of(ask)
+    return len(words) > 2 or (len(words) == 2 and STOP_WORDS.isdisjoint(words))
 
 
 def _stop(seen: Sequence[Memory], last_ask: str, open_lines: Sequence[str]) -> list[str]:
