@@ -54,6 +54,7 @@ def test_a_rule_that_is_plainly_stated_is_kept_in_the_users_words(prompt, embedd
         "For this task, never touch the tests.",
         "Por ahora, nunca uses la caché.",
         "Only plan, no implementation.",
+        "use tabs for this file only",
         "ok",
         "continue",
         "Fix the off-by-one in the cart total.",
@@ -102,6 +103,9 @@ def test_questions_reports_and_tasks_are_not_kept_for_holding_a_rules_words(prom
             "Add to CLAUDE.md that migrations are never edited by hand",
             ["migrations are never edited by hand"],
         ),
+        ("never mock the db in tests btw", ["never mock the db in tests"]),
+        ("we never deploy on fridays lol anyway bump the version", ["we never deploy on fridays"]),
+        ("scrap that, go back to redis for the queue", ["scrap that, go back to redis for the queue"]),
         ("Never use moment. Use date-fns instead.", ["Never use moment. Use date-fns instead."]),
         (
             "You force-pushed to main. Never do that again.",

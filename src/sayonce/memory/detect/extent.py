@@ -14,6 +14,9 @@ from sayonce.memory.detect.wording import normalise
 
 _ASIDE = any_of("also, and, btw, by the way, oh, ok, okay, so, but, plus, one more thing, thanks, ps, fyi")
 _ASIDES = Pattern(rf"(?i)(?:{_ASIDE}[\s,:!-]{{1,4}}(?<=\s)){{1,4}}")
+_TRAILING_ASIDE = Pattern(
+    r"(?i)(?:,? (?:btw|lol|haha|fyi|thx|thanks)){1,3}[.!]?$|(?:,? (?:lol|haha))?,? anyways?,? (?=\w+ (?:the|this|that|it|you)\b)"
+)
 _JOINT = Pattern(
     r"(?i)(?:[,;]| [-–—]) (?:(?:and|but|then|also|btw)\b,? ){0,2}| (?:and|but|btw)(?: also)? | \("
 )
@@ -45,7 +48,7 @@ _HARM = Pattern(
     r"\b(?:broke|breaks|caused|causes|bit us|burned us|corrupt(?:s|ed)|gets? overwritten|last (?:time|week|month|year))\b"
 )
 _OTHER_HALF = Pattern(
-    r"^(?:(?:not|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|never [\w.@/-]{1,30}|ever|always|never|no exceptions|"
+    r"^(?:(?:not|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|never [\w.@/-]{1,30}|\w{1,20}(?: \w{1,20})? only|ever|always|never|no exceptions|"
     rf"(?:just |please )?{MANNER_VERB} .{{1,80}} instead)\W{{0,3}}$"
 )
 _LEANS_BACK = Pattern(
@@ -170,6 +173,9 @@ def _without_task(sentence: Sentence) -> Sentence:
         start = asides.end()
     if (frame := _FRAME.compiled.match(text, start)) and frame.end() < end:
         start = frame.end()
+    aside = _TRAILING_ASIDE.compiled.search(without_quotations(text), start, end)
+    if aside and parse(text[start : aside.start()]).certain:
+        end = aside.start()
     if text[start] == "(" and text[end - 1] == ")" and text.count("(") == 1:
         start, end = start + 1, end - 1
     return _part(sentence, start, end)

@@ -148,6 +148,7 @@ CUES = (
             r"\b(?:we|i|team) (?:have |has )?(?:decided (?:to (?:use|go with|keep|stay|stick|drop|adopt|switch|store)"
             r"|on|against|that|not to use)|settled on|standardi[sz]ed on)\b|^\W{0,3}(?:final |design )?decision ?:"
             rf"|{CLAUSE}(?:lets|we will|we are) (?:go|going|stick|sticking|stay|staying) with {TOOL}\b"
+            rf"|{CLAUSE}(?:lets |we are )?(?:(?:go|switch|move|going|switching|moving) back|revert) to (?:using )?{TOOL} for\b"
         ),
         Force.FIRM,
     ),
@@ -220,7 +221,8 @@ CUES = (
             """for now, (?<!not )yet(?! another)(?=\\W{0,3}$|[,;:]| -| just| please| i\\b| we\\b| but| and| until), not yet,
             (?<!at )this time, this once, for the (?:moment|time being), (?<!from )(?<!starting )(?<!of )today, tonight, temporar(?:y|ily)(?! files?| dir),
             (?:for|in|during) (?:the rest of )?this (?:one|task|turn|step|run|session|conversation|chat|pr|ticket|round|pass|experiment|spike|demo|change|fix),
-            just (?:for|in) this(?! project| repo), (?:until|till) i (?:say|tell|confirm|get back|am back), at this (?:point|stage), in the meantime"""
+            just (?:for|in) this(?! project| repo), (?:until|till) i (?:say|tell|confirm|get back|am back), at this (?:point|stage), in the meantime,
+            (?:for|in) this (?:file|function|test|case|script) only, but idk"""
         ),
         Force.PASSING,
     ),
