@@ -17,7 +17,7 @@ class Job:
         raise NotImplementedError
 
     def pending(self) -> int:
-        """Work that is known and not done. Must be cheap. `status --wait` steps every job, then reads this."""
+        """Known work that is not done. Must be cheap. `status --wait` steps every job, then reads this."""
         return 0
 
     def status(self) -> Json:

@@ -11,7 +11,10 @@ from sayonce.memory.cues.cue import Cue, command_cue
 from sayonce.memory.cues.spans import Span, Stance
 
 _OBJECT = r"(?: (?:it|anything|everything|code|(?:your |the |any |my )?(?:changes|work|commits?|branch)))?"
-_MANNER = r"(?: (?:directly|straight|automatically|yourself|for me|on your own|again|anymore|ever|here|please)){0,4}"
+_MANNER = (
+    r"(?: (?:directly|straight|automatically|yourself|for me|on your own"
+    r"|again|anymore|ever|here|please)){0,4}"
+)
 _BRANCH = r"(?: (?:to|on|into|onto) (?:the |origin[ /])?[`'\"]?(?P<branch>[\w/-]{1,40})[`'\"]?(?: branch)?)?"
 _OTHER_BRANCH = r"(?:(?: or| and) [`'\"]?(?P<other>[\w/-]{1,40})[`'\"]?)?"
 _BRANCHES = r"main|master|develop|dev|trunk|prod|production|staging|release[\w/-]*"

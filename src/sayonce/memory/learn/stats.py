@@ -48,7 +48,6 @@ def stats(core: Core, scope: tuple[str | None, ...]) -> Json:
     tallies = activity.tallies(core.store, scope, since, float("inf"))
     return {
         "kinds": core.store.memories.counts_by_kind(Filter(projects=scope)),
-        "open_reviews": len(core.store.reviews.open(Filter(projects=scope, statuses=()))),
         "today": period(today, 1),
         "weeks": [period(monday, 7) for monday in mondays],
         "outcomes": {result.value: _count(tallies, [result]) for result in (*HELPED, *DID_NOT_HELP)},
