@@ -59,9 +59,10 @@ class Server:
         while not self.pace.stopping:
             try:
                 self.embedding.open()
-                for trouble in set(self.troubles.values()) - told:
+                troubles = {*self.troubles.values(), self.embedding.excuse} - {""}
+                for trouble in troubles - told:
                     logger.warning("%s", trouble)
-                told = set(self.troubles.values())
+                told = troubles
                 if self.embedding.step():
                     continue
             except UnavailableError:
