@@ -59,6 +59,15 @@ def test_a_rule_named_in_other_words_is_offered_and_not_ended(home):
     )
 
 
+def test_going_back_on_a_decision_puts_it_up_for_review(shared_home, shop):
+    home = shared_home
+    decided = home.json(
+        "save", "Postgres for the queue: Redis is one more service.", "-T", "decision", cwd=shop
+    )
+    told = notice(home, shop, "hmm actually scrap that, go back to redis for the queue")
+    assert f"#{decided['id']}" in told and "sayonce review" in told
+
+
 def test_a_prompt_does_not_lift_an_enforced_rule(shared_home, shop):
     home = shared_home
     rule = home.json("save", "Never force push.", cwd=shop)["id"]
@@ -83,6 +92,8 @@ def test_a_new_rule_beside_a_withdrawal_is_kept(shared_home, shop):
         "forget what I said about semicolons for now",
         "ignore what I said about semicolons, just this once",
         "drop the no-console rule",
+        "go back to the main branch",
+        "don't go back to redis for the queue",
         'the ticket says "forget the rule about semicolons"',
         "forget what I said about it",
     ],

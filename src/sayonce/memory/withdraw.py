@@ -30,6 +30,11 @@ _FORMS = tuple(
         rf"(?:the|that|my) rule (?:about|on|against) {_TOPIC} no longer (?:applies|holds)",
     )
 )
+_REVERSAL = re.compile(
+    r"(?:^|(?<=[.!?;,] )|\blet'?s )(?:go|switch|move) back to (?P<topic>[\w.+#-]{2,30} for [\w ]{2,40}?)"
+    + _END,
+    re.IGNORECASE,
+)
 _FOR_A_WHILE = re.compile(
     r"\b(?:for (?:now|this|that|the moment|a (?:moment|sec\w*|bit|minute))|(?:in )?this \w+|today|here|until"
     r"|temporarily|once)\b|```",
@@ -43,20 +48,21 @@ class Withdrawal:
     clause: str
     wording: str  # Of the topic.
     topic: frozenset[str]
+    implied: bool  # "Go back to Redis for the queue" only casts doubt on what was decided.
 
     def is_all_of(self, text: str) -> bool:
         """Does this part of the prompt say no more than that a rule is over?"""
         words, own = _stems(text), _stems(self.clause)
-        return bool(words & (own - self.topic)) and words <= own
+        return not self.implied and bool(words & (own - self.topic)) and words <= own
 
 
 def withdrawal_in(prompt: str) -> Withdrawal | None:
     if len(prompt) > _LONGEST_PROMPT or _FOR_A_WHILE.search(prompt):
         return None
-    found = next(filter(None, (form.search(prompt.strip()) for form in _FORMS)), None)
-    return (
-        Withdrawal(found[0], found["topic"], topic) if found and (topic := _stems(found["topic"])) else None
-    )
+    found = next(filter(None, (form.search(prompt.strip()) for form in (*_FORMS, _REVERSAL))), None)
+    if not (found and (topic := _stems(found["topic"]))):
+        return None
+    return Withdrawal(found[0], found["topic"], topic, implied=found.re is _REVERSAL)
 
 
 def withdraw(core: Core, prompt: Event, withdrawal: Withdrawal) -> list[Stored]:
@@ -78,7 +84,7 @@ def withdraw(core: Core, prompt: Event, withdrawal: Withdrawal) -> list[Stored]:
             for rule in core.store.memories.get_many(ids[:_MAX_PROPOSED])
             if rule.status is Status.ACTIVE and rule.last_said <= before
         ]
-        if sure and rules and not rules[0].enforced:
+        if sure and rules and not (withdrawal.implied or rules[0].enforced):
             retired = ingest.retire(core, rules[0], "withdrawn in a prompt", until=prompt.time)
             return [Stored(retired, Outcome.UPDATED)]
         for rule in rules:

@@ -99,10 +99,15 @@ def _asks(core: Core, prompts: Sequence[Event]) -> dict[str, int]:
     # One that says a rule again has other words than the rule, and if it is short, no request beside them.
     again = {source for memory in made if memory.standing for source in memory.sources[1:]}
     prompts = [p for p in prompts if p.id not in again or len(words_of(p.text[:400])) > _BARE_REPEAT]
-    prompts = [p for p in prompts if not withdrawal_in(p.text) or len(words_of(p.text)) > 2 * _BARE_REPEAT]
+    prompts = [p for p in prompts if not _only_withdraws(p.text)]
     asked = {wording.ask(wording.without(p.text[:4_000], rules), _ASK_LIMIT): p.id for p in prompts}
     asks = {ask: event_id for ask, event_id in asked.items() if ask and not suspicion(ask)}
     return {ask: event_id for ask, event_id in asks.items() if _stands_alone(ask)} or asks
+
+
+def _only_withdraws(prompt: str) -> bool:
+    withdrawal = withdrawal_in(prompt)
+    return bool(withdrawal and not withdrawal.implied and len(words_of(prompt)) <= 2 * _BARE_REPEAT)
 
 
 def _stands_alone(ask: str) -> bool:
