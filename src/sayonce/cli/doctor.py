@@ -61,4 +61,4 @@ def _agent_checks(home: str) -> list[Json]:
         if row["found"] or row["wired"] or row["problem"]:
             state = "wired" if row["wired"] else f"not wired; `sayonce install {row['agent']}` would do that"
             checks.append(check(AGENTS[row["agent"]].title, not row["problem"], row["problem"] or state))
-    return checks
+    return checks or [check("agents", True, "none was found; once there is one, run `sayonce install`")]

@@ -175,7 +175,7 @@ def _sequel(found: Sequence[Scored], verdicts: Sequence[_Verdict | None], index:
             return last + 1, following.sentence.text
         # A statement that may last, and gives no order of its own, goes on with the same thought.
         elaborates = verdict and not verdict.sure and not following.parsed.cues & _STANDING_ALONE
-        if not (elaborates or extent.completes(following.parsed.normal)):
+        if not (elaborates or extent.completes(found[last].parsed.normal, following.parsed.normal)):
             break
         last += 1
     return last, ""

@@ -51,6 +51,8 @@ _OTHER_HALF = Pattern(
     r"^(?:(?:not|no) [\w.@/-]{1,30}(?: [\w.-]{1,20})?|never [\w.@/-]{1,30}|\w{1,20}(?: \w{1,20})? only|ever|always|never|no exceptions|"
     rf"(?:just |please )?{MANNER_VERB} .{{1,80}} instead)\W{{0,3}}$"
 )
+_RULES_OUT = Pattern(r"\b(?:never|do not|stop|avoid) us(?:e|ing)\b")
+_BARE_CHOICE = Pattern(r"^(?:just |please )?use(?: (?!for |in |when |on )[\w.@/`-]{1,30}){1,3}\W{0,3}$")
 _LEANS_BACK = Pattern(
     rf"{OPENING}(?:(?:{FROM_NOW_ON}|next time|in the future),? )?(?:please )?(?:(?:always|never|do not(?: ever)?|stop) )?"
     r"(?:(?:do|doing|remember|use|using|keep|follow|touch|edit|run) (?:that|this|it|them|those)(?: that way| this way| like that)?"
@@ -109,9 +111,9 @@ def explains(following: str) -> bool:
     return "?" not in following and (_EXPLAINS.within(following) or _HARM.within(following))
 
 
-def completes(following: str) -> bool:
+def completes(previous: str, following: str) -> bool:
     """Whether a normalised sentence is the other half of the one before it: "Use pnpm instead."."""
-    return _OTHER_HALF.within(following)
+    return _OTHER_HALF.within(following) or (_RULES_OUT.within(previous) and _BARE_CHOICE.within(following))
 
 
 def leans_back(normal: str) -> bool:
