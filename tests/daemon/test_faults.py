@@ -54,7 +54,7 @@ def converse_while_killing(home, kills):
                 case 2:
                     home.hook("Stop", shop, session, last_assistant_message=mark)
             sent.append(mark)
-            time.sleep(0.1)
+            time.sleep(0.5)
         return sent
 
     with ThreadPoolExecutor(8) as pool:
