@@ -192,3 +192,18 @@ def test_an_excluded_project_has_no_briefing_to_show(shared_home):
     home.run("save", "Always use Redis for the queue.", cwd=shop)
     home.run("projects", "exclude", cwd=shop)
     assert home.json("context", cwd=shop)["text"] == ""
+
+
+def test_mnemonics_flags_work_on_the_commands_that_we_share(shared_home):
+    home, shop = shared_home, shared_home.repository("mnemonic")
+    note = home.json("save", "-t", "Otters", "They feed at dawn.", "-T", "note", "--tags", "zoo", cwd=shop)
+    for command in (["query", "otters"], ["similar", "They feed at dawn."], ["recent"]):
+        assert [memory["id"] for memory in home.results(*command, "-l", 1, cwd=shop)] == [note["id"]]
+    days = home.json("stats", "-d", 100, cwd=shop)["days"]
+    assert len(days) == 100 and sum(day["memories"] for day in days) >= 1
+    (queries := home.path / "queries.jsonl").write_text(
+        f'{{"query": "otters", "relevant": [{note["id"]}]}}\n'
+    )
+    assert home.json("eval", "--file", queries, cwd=shop)["queries"] == 1
+    assert home.json("cleanup", "-d", 0, "-t", 0, cwd=shop)["saved"] == {}
+    assert home.json("cleanup", "-d", 0, "-t", 1, cwd=shop)["saved"] == {"note": 1}

@@ -68,18 +68,23 @@ def entities(limit: int, place: Json, as_json: bool) -> None:
         "sayonce eval queries.jsonl --json > before.json", "sayonce eval queries.jsonl --against before.json"
     ),
 )
-@click.argument("queries", type=_FILE)
+@click.argument("queries", type=_FILE, required=False)
+@click.option("--file", type=_FILE, help="Another way to give QUERIES.")
 @click.option("--against", metavar="FILE", type=_FILE, help="Compare with an earlier run's --json.")
 @click.option("--each", is_flag=True, help="Also print each query's scores.")
 @common.in_projects
 @common.as_json
-def evaluate(queries: Path, against: Path | None, each: bool, place: Json, as_json: bool) -> None:
+def evaluate(
+    queries: Path | None, file: Path | None, against: Path | None, each: bool, place: Json, as_json: bool
+) -> None:
     """Score search on queries whose answers are known.
 
     A line of QUERIES is {"query": ..., "relevant": [ref or id, ...]}, with an optional "project".
     mnemonic's format is read too.
     """
-    questions, skipped = _questions(queries)
+    if (path := queries or file) is None:
+        raise click.UsageError("Name the file of QUERIES.")
+    questions, skipped = _questions(path)
     earlier = _earlier(against) if against else None
     from sayonce.cli.daemon import wait_until_settled
 

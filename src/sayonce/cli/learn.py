@@ -33,20 +33,21 @@ _OUTCOMES = {
 
 
 @click.command(epilog=examples("sayonce stats", "sayonce stats --all-projects --json"))
+@click.option("-d", "--days", type=click.IntRange(1, 366), metavar="N", help="The last N days, not weeks.")
 @common.in_projects
 @common.as_json
-def stats(place: Json, as_json: bool) -> None:
+def stats(days: int | None, place: Json, as_json: bool) -> None:
     """Show what memory costs, and how often you had to repeat yourself."""
-    report = api.get("/stats", **place)
+    report = api.get("/stats", days=days, **place)
     if as_json:
         print_json(report)
         return
     click.secho(plain(report["project"] or "All projects"), bold=True, nl=False)
     click.echo(f": {_by_kind(report['kinds']) or 'no memories yet'}\n")
-    weeks = report["weeks"]
+    weeks = report["days" if days else "weeks"]
     first = next((at for at, week in enumerate(weeks) if any(week[key] for key in _WEEK_COLUMNS)), -1)
     rows = [[week["start"], *(f"{week[key]:,}" for key in _WEEK_COLUMNS)] for week in weeks[first:]]
-    print_table(rows, ["week of", *_WEEK_COLUMNS.values()])
+    print_table(rows, ["day" if days else "week of", *_WEEK_COLUMNS.values()])
     seen = ", ".join(f"{_OUTCOMES[name]} {count:,}" for name, count in report["outcomes"].items() if count)
     click.echo(f"\nAfter a delivery: {seen or 'nothing observed yet'}.")
     for key, title in (("most_useful", "Most useful"), ("least_useful", "Least useful")):
@@ -92,13 +93,18 @@ def dream(dry_run: bool, place: Json, as_json: bool) -> None:
 
 
 @click.command(epilog=examples("sayonce cleanup", "sayonce cleanup --days 90 --confirm"))
-@click.option("--days", type=click.IntRange(0, 100_000), metavar="N", help="All that lay unused this long.")
+@click.option(
+    "-d", "--days", type=click.IntRange(0, 100_000), metavar="N", help="All that lay unused this long."
+)
+@click.option(
+    "-t", "--threshold", type=click.FloatRange(0, 1), metavar="X", help="Only memories of less importance."
+)
 @click.option("--confirm", is_flag=True, help="Remove it. Otherwise it is only shown.")
 @common.in_projects
 @common.as_json
-def cleanup(days: int | None, confirm: bool, place: Json, as_json: bool) -> None:
+def cleanup(days: int | None, threshold: float | None, confirm: bool, place: Json, as_json: bool) -> None:
     """Free disk space. Standing and pinned memories always stay."""
-    report = api.post("/internal/cleanup", days=days, confirm=confirm, **place)
+    report = api.post("/internal/cleanup", days=days, threshold=threshold, confirm=confirm, **place)
     if as_json:
         print_json(report)
         return

@@ -23,9 +23,9 @@ class SkillFile(BaseModel):
 
 
 @router.get("/stats")
-def get_stats(core: TheCore, project: AnyProject) -> Json:
-    """Counts for `today` and for twelve `weeks`, the `outcomes` of deliveries, and `disk` in bytes."""
-    return {"project": project and project.name} | stats.stats(core, _scope(core, project))
+def get_stats(core: TheCore, project: AnyProject, days: Annotated[int, Query(ge=0, le=366)] = 0) -> Json:
+    """Counts for `today`, twelve `weeks` and so many `days`; deliveries' `outcomes`; `disk` in bytes."""
+    return {"project": project and project.name} | stats.stats(core, _scope(core, project), days)
 
 
 @router.post("/internal/dream", include_in_schema=False)
@@ -41,12 +41,13 @@ def cleanup(
     project: AnyProject,
     caller: TheCaller,
     days: Annotated[int | None, Query(ge=0, le=100_000)] = None,
+    threshold: float | None = None,
     confirm: bool = False,
 ) -> Json:
     """Without `confirm`, nothing is removed."""
     if confirm and caller.agent:
         raise NotAllowedError("Only the user can confirm a cleanup. Ask them to, in their own terminal.")
-    return retention.cleanup(core, [project.id] if project else [], days, confirm=confirm)
+    return retention.cleanup(core, [project.id] if project else [], days, threshold, confirm=confirm)
 
 
 @router.get("/replay")

@@ -78,17 +78,32 @@ def expire(core: Core, plan: Plan) -> Plan:
     return done
 
 
-def cleanup(core: Core, projects: Sequence[str | None], days: int | None, *, confirm: bool) -> Json:
-    """What is due anyway, and in these projects all that lay unused for so many days, saved or not."""
+def cleanup(
+    core: Core, projects: Sequence[str | None], days: int | None, below: float | None = None, *, confirm: bool
+) -> Json:
+    """What is due anyway, and in these projects all that lay unused for so many days, saved or not.
+
+    With `below`, only memories of less importance are added to what is due.
+    """
 
     def chosen(rows: list[Row], taken: Sequence[Row] = ()) -> list[Row]:
-        return list(dict.fromkeys([*taken, *(r for r in rows if not projects or r.project_id in projects)]))
+        rows = [row for row in rows if not projects or row.project_id in projects]
+        if below is not None:
+            memories = (
+                m for batch in _batches(core, rows) for m in store.memories.get_many([r.id for r in batch])
+            )
+            slight = {memory.id for memory in memories if memory.importance < below}
+            rows = [row for row in rows if row.id in slight]
+        return list(dict.fromkeys([*taken, *rows]))
 
     plan, store = due(core), core.store
     before = _cutoff(core, core.config.retention.memory_days) if days is None else core.now() - days * DAY
     plan.saved = chosen(expiry.memories(store, before, captured=False))
     if days is not None:
-        plan.events = chosen([r for r in expiry.events(store, before) if r.kind != "waiting"], plan.events)
+        if below is None:
+            plan.events = chosen(
+                [r for r in expiry.events(store, before) if r.kind != "waiting"], plan.events
+            )
         plan.captured = chosen(expiry.memories(store, before, captured=True), plan.captured)
     examples = store.memories.get_many([row.id for row in plan.saved[:_EXAMPLES]])
     freed = plan.size

@@ -18,12 +18,13 @@ _LISTED = 5
 _TOOK_HOLD = (Status.ACTIVE, Status.SUPERSEDED)
 
 
-def stats(core: Core, scope: tuple[str | None, ...]) -> Json:
+def stats(core: Core, scope: tuple[str | None, ...], last_days: int = 0) -> Json:
     """Days and weeks are those of the local clock, and a week starts on Monday."""
     outcomes.connect(core)
     today = date.fromtimestamp(core.now())
     mondays = [today - timedelta(days=today.weekday(), weeks=back) for back in reversed(range(WEEKS))]
-    since = _midnight(mondays[0])
+    dates = [today - timedelta(days=back) for back in reversed(range(last_days))]
+    since = _midnight(min(mondays + dates))
     made = activity.memories_by_quarter_hour(core.store, Filter(projects=scope, since=since))
     repeats = [
         said
@@ -45,10 +46,11 @@ def stats(core: Core, scope: tuple[str | None, ...]) -> Json:
             "repeats_after_delivery": _count(tallies, [Result.REPEATED]),
         }
 
-    tallies = activity.tallies(core.store, scope, since, float("inf"))
+    tallies = activity.tallies(core.store, scope, _midnight(mondays[0]), float("inf"))
     return {
         "kinds": core.store.memories.counts_by_kind(Filter(projects=scope)),
         "today": period(today, 1),
+        "days": [period(day, 1) for day in dates],
         "weeks": [period(monday, 7) for monday in mondays],
         "outcomes": {result.value: _count(tallies, [result]) for result in (*HELPED, *DID_NOT_HELP)},
         **_usefulness(core, tallies),
