@@ -80,7 +80,8 @@ def test_a_hundred_thousand_events_from_eight_conversations(home):
     assert size < early_size * 1.15
     assert files <= early_files + 5 and threads <= early_threads + 5
     assert daemons_of(home) == [pid]
-    eventually(lambda: home.settle() and (home.store / "memory.db").stat().st_size < CAP_MEGABYTES << 20, 300)
+    # A full store is trimmed every ten minutes.
+    eventually(lambda: home.settle() and (home.store / "memory.db").stat().st_size < CAP_MEGABYTES << 20, 900)
     assert (home.store / "memory.db-wal").stat().st_size <= WAL_BYTES
     assert sum(path.stat().st_size for path in (home.store / "logs").iterdir()) <= 3 * FILE_BYTES
     assert "Traceback" not in (home.store / "logs/daemon.log").read_text()

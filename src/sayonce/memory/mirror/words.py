@@ -121,8 +121,8 @@ class Words:
         owners, fields = np.divmod(places, FIELDS)
         firsts = np.diff(owners, prepend=-1) != 0
         entries = owners[firsts]
-        counts = np.bincount((np.cumsum(firsts) - 1) * FIELDS + fields, minlength=len(entries) * FIELDS)
-        counts = counts.reshape(-1, FIELDS)
+        flat = np.bincount((np.cumsum(firsts) - 1) * FIELDS + fields, minlength=len(entries) * FIELDS)
+        counts = flat.reshape(-1, FIELDS)
         length, labels = self._catalog.length[entries], self._catalog.labels[entries]
         return Postings(entries.astype(np.int32), saturated(counts, length / self._usual_length, labels))
 
