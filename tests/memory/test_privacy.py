@@ -74,10 +74,41 @@ def test_private_blocks_are_dropped(text):
         "max_tokens = 4096",
         "https://example.com:8080/path?page=2",
         "password = os.environ['PASSWORD']",
+        "function signIn(user: string, password: string): Promise<void>",
+        "fn sign_in(password: &str, token: Option<String>)",
+        "password: String!",
+        "DB_PASSWORD=$POSTGRES_PASSWORD1 make run",
+        'export PASSWORD="$1" TOKEN="$(gh auth token)"',
+        "$password = $this->hashedPassword;",
+        "postgres://admin:${DB_PASSWORD}@db.example.com/shop",
+        "password = base64.b64decode(blob)",
+        "secret = readBase64Key(path)",
+        "password: |\n  {{ vault_password }}",
+        "run: |\n  echo password",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        (
+            "db:\n  password: |\n    open sesame\n    twice\n  port: 5432",
+            "db:\n  password: |\n    @\n  port: 5432",
+        ),
+        ("- api_key: >-\r\n    walrus\r\n  name: x", "- api_key: >-\r\n    @\r\n  name: x"),
+        ("PASSWORD='$uper5ecret'", "PASSWORD='@'"),
+        ("password=$2b$12$Kq7Zq7Zq7Zq7Zq7Zq7", "password=@"),
+        ("password: aB3x(9Lq", "password: @"),
+        (f"mv notes old_{TOKEN}", "mv notes old_@"),
+        ("machine example.com login dev password opensesame", "machine example.com login dev password @"),
+    ],
+)
+def test_a_secret_is_masked_however_it_is_written(text, masked):
+    assert redact(text) == masked.replace("@", MASK)
+    assert redact(redact(text)) == redact(text)
 
 
 _PIECES = st.sampled_from(

@@ -30,7 +30,8 @@ _TOKENS = (
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
 )
 # A token also starts after a diff's minus, and after an escape such as \n, %3D or a colour code.
-_EDGE = r"(?:\b(?<![\w-]-)|(?<=\\[nrt])|(?<=\\n-)|(?<=%[23][\dA-F])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+# One whose prefix ends no ordinary word may follow anything, as in a file named key_ghp_….
+_EDGE = r"(?:\b(?<![\w-]-)|(?=gh[pousr]_[^\W_]{30}|github_pat_|sk-ant-|[sr]k_live_|xox[a-z]-|glpat-)|(?<=\\[nrt])|(?<=\\n-)|(?<=%[23][\dA-F])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
 _TOKEN = re.compile(rf"{_EDGE}(?:{'|'.join(_TOKENS)})", re.ASCII)
 _KEYISH = r"(?=[\w+/=:-]{0,40}\d)([\w+/=:-]{20,}+)"
 _VARIABLE = r"\b[A-Z][A-Z\d_]{0,60}(?:PASSWORD|SECRET|TOKEN|_KEY)"
@@ -61,6 +62,7 @@ _IN_CONTEXT = (
     ("value", rf"""{_VARIABLE}"?,?\s{{0,40}}+"?value"?: ?["']?([^\s"',]{{4,}}+)"""),
     ("env", rf"""{_VARIABLE}["'], ?["']{_KEYISH}"""),  # The default in `getenv`.
     ("private-lines", r"Private-Lines: \d{1,3}\s{1,2}([\w+/=\r\n]{20,}+)"),
+    ("machine", r"\blogin\s{1,9}+\S{1,100}+\s{1,9}+password\s{1,9}+(\S{3,200}+)"),  # A .netrc.
     ("sig", r"(?i)[?&](?:sig|signature|x-amz-signature)=([\w%+/=-]{16,}+)"),
 )  # fmt: skip
 
@@ -79,13 +81,26 @@ _ASSIGNMENT = re.compile(
     (?:(?P<quote>\\?["'`])(?P<quoted>[^\n]{{1,400}}?)(?P=quote)|["']?(?P<bare>[^\s"'`]{{1,4000}}+))""",
     re.IGNORECASE | re.VERBOSE,
 )
+# In YAML, the value may be the more deeply indented lines below its name.
+_BLOCK = re.compile(
+    rf"""^(?P<indent>[ \t]{{0,40}}+)(?:-\ )?[\w.-]{{0,60}}?(?:{_NAME}){_WHICH}:\ {{1,9}}[|>][+-]?\ {{0,9}}\r?\n
+    (?P<lead>(?P=indent)[ \t]{{1,40}}+)(?P<value>[^\r\n]++(?:\r?\n(?P=lead)[^\r\n]*+)*+)""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+# What stands for a secret: $NAME, $(command) or a template's field, but not $uper5ecret.
+_PLACEHOLDER = re.compile(
+    r"\[redacted\]|[{<]|\$(?:[({]|\d$|env:|(?:[A-Z_][A-Z\d_]{0,80}+|[A-Za-z_]{1,80}+\d?)(?![\w!@#%^*+]))"
+)
 _NOT_A_VALUE = re.compile(
-    r"\[redacted\]|\$[({A-Za-z_]|\{|<|%[(s]|\*+$|\.\.\.|--?[a-z]|~?\.{0,2}/[a-z]+/"
-    r"|[A-Za-z_][\w.]{0,80}[(\[]|[a-z_]{1,40}\.[A-Za-z_.]{1,80}$"
+    r"%[(s]|\*+$|\.\.\.|--?[a-z]|~?\.{0,2}/[a-z]+/|[|>][+-]?$"
+    # A call or a subscript. A digit amid letters, as in aB3x(9, is no name's.
+    r"|(?:[A-Za-z_.]{1,80}+|[a-z_][a-z\d_.]{0,80}+|[A-Za-z_.]{1,80}+(?:16|32|64|256|512)[A-Za-z_.]{0,40}+)[(\[]"
+    r"|[a-z_]{1,40}\.[A-Za-z_.]{1,80}$"
     r"|(?:self|this|req|request|form|config|settings|process\.env)\.[\w.]{1,80}$"
     r"|(?:PASSED|FAILED|SKIPPED|ERROR|SecretStr)$|[A-Z][A-Za-z\d]{0,30}(?:Token|String|Error)$"
-    r"|(?i:none|null|nil|true|false|undefined|str|string|int|bool|bytes|any|await|new|required|bearer|basic"
+    r"|(?i:none|null|nil|true|false|undefined|await|new|required|optional|bearer|basic"
     r"|[a-z_]{0,30}(?:password|token|secret|key))$"
+    r"|(?i:[&*]?(?:str|string|text|int|number|bool|boolean|bytes|any|option|optional|secret))(?:[!?]?$|[)<>\[\]|])"
 )
 _RANDOM = re.compile(r"\d|[a-z][A-Z].{0,20}[a-z][A-Z]|[A-Za-z][!@#%^&*+][A-Za-z]")
 
@@ -107,7 +122,11 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     for hint, pattern in _IN_CONTEXT:
         if hint in lower:
             text = re.sub(pattern, _mask_group, text)
-    return _mask_assignments(text) if any(hint in lower for hint in _NAME_HINTS) else text
+    if not any(hint in lower for hint in _NAME_HINTS):
+        return text
+    if ": |" in text or ": >" in text:
+        text = _BLOCK.sub(lambda match: _mask_group(match, "value"), text)
+    return _mask_assignments(text)
 
 
 def drop_blocks(text: str) -> str:
@@ -141,10 +160,11 @@ def _without(tags: re.Pattern[str], text: str, replacement: str, *, drop_unclose
     return "".join(kept) + rest
 
 
-def _mask_group(match: re.Match[str]) -> str:
-    if match[1].startswith(("$", "{", "<", MASK)):
+def _mask_group(match: re.Match[str], group: int | str = 1) -> str:
+    if _PLACEHOLDER.match(match[group]):
         return match[0]
-    return match.string[match.start() : match.start(1)] + MASK + match.string[match.end(1) : match.end()]
+    start, end = match.span(group)
+    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
 
 
 def _mask_assignments(text: str) -> str:
@@ -163,10 +183,7 @@ def _mask_assignments(text: str) -> str:
 
 def _is_secret(match: re.Match[str], value: str) -> bool:
     random = bool(_RANDOM.search(value[:200]))
-    if match["quoted"]:
-        if value.startswith((MASK, "$", "{", "<")):
-            return False
-    elif _NOT_A_VALUE.match(value):
+    if _PLACEHOLDER.match(value) or (not match["quoted"] and _NOT_A_VALUE.match(value)):
         return False
     sign = match["sign"].strip()
     if sign in ("", "is", "is:"):  # Prose, or a flag such as --password.
