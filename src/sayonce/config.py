@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import re
 import tomllib
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from sayonce.edge import paths
-from sayonce.edge.files import decode
+from sayonce.edge.files import decode, write_atomically
 from sayonce.errors import SayonceError
 from sayonce.model import Json
 
@@ -92,11 +93,34 @@ class Config:
 
 
 def load(home: str | Path) -> Config:
-    path = Path(home, paths.CONFIG)
+    return _read(Path(home, paths.CONFIG))[0]
+
+
+def load_or_last_good(home: Path) -> tuple[Config, str]:
+    """The settings, and the file's mistake if it has one.
+
+    The defaults are no safe stand-in: they would mask less, watch more, and expire what was to be kept.
+    """
+    copy = home / paths.LAST_GOOD_CONFIG
     try:
-        return parse(decode(path.read_bytes()))
+        settings, data = _read(home / paths.CONFIG)
+    except SayonceError as mistake:
+        with contextlib.suppress(SayonceError):
+            return _read(copy)[0], str(mistake)
+        return Config(), str(mistake)
+    with contextlib.suppress(OSError):
+        if not data:
+            copy.unlink(missing_ok=True)
+        elif not copy.exists() or copy.read_bytes() != data:
+            write_atomically(copy, data)
+    return settings, ""
+
+
+def _read(path: Path) -> tuple[Config, bytes]:
+    try:
+        return parse(decode(data := path.read_bytes())), data
     except FileNotFoundError:
-        return Config()
+        return Config(), b""
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SayonceError(f"{path} is not UTF-8 (line {line}). Save it as UTF-8.") from error

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import daemons_of, eventually
+from harness import daemons_of
 
 from sayonce.daemon.log import FILE_BYTES
 from sayonce.edge import line
@@ -67,21 +67,21 @@ def test_a_hundred_thousand_events_from_eight_conversations(home):
                 ).encode()
                 fields = {"id": os.urandom(8).hex(), "agent": "claude-code", "time": str(time.time())}
                 assert line.ask(str(home.store), "hook", 120, body, **fields)[0] == {}
+            sizes.append((home.store / "memory.db").stat().st_size)
 
-    usages = []
+    usages, sizes = [], []
     for round_number in range(ROUNDS):
         with ThreadPoolExecutor(CONVERSATIONS) as pool:
             list(pool.map(converse, range(round_number * CONVERSATIONS, (round_number + 1) * CONVERSATIONS)))
         assert home.settle()["troubles"] == []
         usages.append(usage(pid))
-    print("megabytes, descriptors and threads after each round:", usages)
+    print("megabytes, descriptors and threads after each round:", usages, "largest file:", max(sizes))
 
     (early_size, early_files, early_threads), (size, files, threads) = usages[1], usages[-1]
     assert size < early_size * 1.15
     assert files <= early_files + 5 and threads <= early_threads + 5
     assert daemons_of(home) == [pid]
-    # A full store is trimmed every ten minutes.
-    eventually(lambda: home.settle() and (home.store / "memory.db").stat().st_size < CAP_MEGABYTES << 20, 900)
+    assert CAP_MEGABYTES * 0.8 < max(sizes) / 1e6 <= CAP_MEGABYTES
     assert (home.store / "memory.db-wal").stat().st_size <= WAL_BYTES
     assert sum(path.stat().st_size for path in (home.store / "logs").iterdir()) <= 3 * FILE_BYTES
     assert "Traceback" not in (home.store / "logs/daemon.log").read_text()

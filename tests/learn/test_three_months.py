@@ -6,6 +6,7 @@ from learn.world import World, noise
 
 from sayonce import agents
 from sayonce.daemon.jobs.dream import Dreaming
+from sayonce.daemon.jobs.size import SizeCap
 from sayonce.memory import distil, ingest
 from sayonce.memory.deliver import Responder
 from sayonce.memory.learn import disk, skills
@@ -65,6 +66,7 @@ def test_three_months_stay_small_lose_no_rule_make_one_skill_and_raise_the_naggi
             pass
         core.index.catch_up()
         dreaming.step()
+        SizeCap(core).step()
         on_disk = disk.by_file(core.home)
         sizes.append(on_disk["database"] + on_disk["journal"])
 

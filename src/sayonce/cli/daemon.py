@@ -114,12 +114,10 @@ def overview() -> None:
     if counts["standing"] > len(standing["results"]):
         click.secho("The rest: sayonce list --kind rule,feedback,decision,security,skill", dim=True)
     _print_troubles(state)
+    agents = wiring_status(paths.home())
     steps = [
-        (
-            not any(agent["wired"] for agent in wiring_status(paths.home())),
-            "sayonce install",
-            "no agent is wired",
-        ),
+        (not any(agent["wired"] for agent in agents), "sayonce install", "no agent is wired"),
+        (any(agent["problem"] for agent in agents), "sayonce doctor", "an agent is not being heard"),
         (state["paused"], "sayonce resume", "capture is paused"),
         (project["excluded"], "sayonce projects exclude --undo", "this project is excluded"),
         (project["reviews"], "sayonce review", f"{project['reviews']:,} waiting"),

@@ -30,10 +30,12 @@ _TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, 
 def config(key: str | None, values: tuple[str, ...], unset: bool, as_json: bool) -> None:
     """Show the settings, or set one. Only a list takes several values."""
     path = Path(paths.home(), paths.CONFIG)
-    if key:
+    if key and unset:
+        _change(path, key, None)
+    elif key:
         wanted = settings.type_of(key)
-        if values or unset:
-            _change(path, key, None if unset else _typed(key, wanted, values))
+        if values:
+            _change(path, key, _typed(key, wanted, values))
     shown = {name: value for name, value in settings.load(path.parent).flat().items() if key in (None, name)}
     if as_json:
         common.print_json(shown)
@@ -69,10 +71,12 @@ def _change(path: Path, key: str, value: Any) -> None:
     table = document.setdefault(section, tomlkit.table())
     if not isinstance(table, dict):
         raise SayonceError(f"{path} has {section} as a value, not as a [{section}] table. Remove that line.")
-    if value is None:
-        table.pop(name, None)
-    else:
+    if value is not None:
         table[name] = value
+    elif table.pop(name, None) is None:
+        settings.type_of(key)  # A misspelt key may be removed, but only if it is there.
+    elif not table:
+        del document[section]
     settings.parse(text := tomlkit.dumps(document))
     paths.private_folder(str(path.parent))
     write_atomically(path, text.encode())

@@ -18,7 +18,7 @@ from sayonce.cli.daemon import stop_daemon
 from sayonce.cli.move import offer_imports
 from sayonce.cli.sources import offer_backfill
 from sayonce.edge import VERSION, launchers, paths, web
-from sayonce.errors import SayonceError
+from sayonce.errors import NotAllowedError, SayonceError
 from sayonce.install import engine, status
 from sayonce.install import upgrade as upgrading
 from sayonce.install.engine import Change
@@ -140,7 +140,12 @@ def _start_daemon(home: str) -> None:
     if web.started(home)["version"] == VERSION:  # Those of a newer installation stay.
         launchers.write(home)
     if (mark := Path(home, _PAUSED_BY_UNINSTALL)).exists():
-        api.post("/resume")
+        try:
+            api.post("/resume")
+        except NotAllowedError:  # An agent is installing.
+            click.echo(
+                "Capture has been paused since `uninstall`. In your terminal, run `sayonce resume`.", err=True
+            )
         mark.unlink()
 
 

@@ -38,7 +38,9 @@ def cope(
             return output
         break
     trouble = paths.trouble(home)
-    if event not in _NOTHING_TO_KEEP and "sayonce_probe" not in payload:
+    # Tool calls are the bulk, and the transcripts hold them too. A person's words are always kept.
+    crowded_out = bool(trouble) and "tool_name" in payload and spool.is_full(home)
+    if not (event in _NOTHING_TO_KEEP or "sayonce_probe" in payload or crowded_out):
         try:
             spool.put(home, fields, payload)
         except OSError as error:

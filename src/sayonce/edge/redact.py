@@ -31,7 +31,10 @@ _TOKENS = (
 )
 # A token also starts after a diff's minus, and after an escape such as \n, %3D or a colour code.
 # One whose prefix ends no ordinary word may follow anything, as in a file named key_ghp_….
-_EDGE = r"(?:\b(?<![\w-]-)|(?=gh[pousr]_[^\W_]{30}|github_pat_|sk-ant-|[sr]k_live_|xox[a-z]-|glpat-)|(?<=\\[nrt])|(?<=\\n-)|(?<=%[23][\dA-F])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+_EDGE = (
+    r"(?:\b(?<![\w-]-)|(?=gh[pousr]_[^\W_]{30}|github_pat_|sk-ant-|[sr]k_live_|xox[a-z]-|glpat-)"
+    r"|(?<=\\[nrt])|(?<=\\n-)|(?<=%[23][\dA-F])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+)
 _TOKEN = re.compile(rf"{_EDGE}(?:{'|'.join(_TOKENS)})", re.ASCII)
 _KEYISH = r"(?=[\w+/=:-]{0,40}\d)([\w+/=:-]{20,}+)"
 _VARIABLE = r"\b[A-Z][A-Z\d_]{0,60}(?:PASSWORD|SECRET|TOKEN|_KEY)"
@@ -94,13 +97,15 @@ _PLACEHOLDER = re.compile(
 _NOT_A_VALUE = re.compile(
     r"%[(s]|\*+$|\.\.\.|--?[a-z]|~?\.{0,2}/[a-z]+/|[|>][+-]?$"
     # A call or a subscript. A digit amid letters, as in aB3x(9, is no name's.
-    r"|(?:[A-Za-z_.]{1,80}+|[a-z_][a-z\d_.]{0,80}+|[A-Za-z_.]{1,80}+(?:16|32|64|256|512)[A-Za-z_.]{0,40}+)[(\[]"
+    r"|(?:[A-Za-z_.]{1,80}+|[a-z_][a-z\d_.]{0,80}+"
+    r"|[A-Za-z_.]{1,80}+(?:16|32|64|256|512)[A-Za-z_.]{0,40}+)[(\[]"
     r"|[a-z_]{1,40}\.[A-Za-z_.]{1,80}$"
     r"|(?:self|this|req|request|form|config|settings|process\.env)\.[\w.]{1,80}$"
     r"|(?:PASSED|FAILED|SKIPPED|ERROR|SecretStr)$|[A-Z][A-Za-z\d]{0,30}(?:Token|String|Error)$"
     r"|(?i:none|null|nil|true|false|undefined|await|new|required|optional|bearer|basic"
     r"|[a-z_]{0,30}(?:password|token|secret|key))$"
-    r"|(?i:[&*]?(?:str|string|text|int|number|bool|boolean|bytes|any|option|optional|secret))(?:[!?]?$|[)<>\[\]|])"
+    r"|(?i:[&*]?(?:str|string|text|int|number|bool|boolean|bytes|any|option|optional|secret))"
+    r"(?:[!?]?$|[)<>\[\]|])"
 )
 _RANDOM = re.compile(r"\d|[a-z][A-Z].{0,20}[a-z][A-Z]|[A-Za-z][!@#%^&*+][A-Za-z]")
 

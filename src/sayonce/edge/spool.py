@@ -4,6 +4,7 @@ The daemon removes a file only after storing its event, and knows an event by it
 cause a second replay, but neither a loss nor a double.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -16,6 +17,7 @@ from sayonce.edge.trim import TEXT_LIMIT, clean_json
 
 # These say where an event belongs. A user's pattern that masked one would send it to another project.
 _PLACING = ("cwd", "workspace_roots", "session_id", "conversation_id", "trajectory_id", "tool_use_id")
+MAX_EVENTS, MAX_BYTES = 20_000, 200_000_000
 
 
 def put(home: str, fields: dict[str, str], payload: dict[str, Any]) -> None:
@@ -34,6 +36,16 @@ def waiting(home: str) -> list[str]:
         return []
 
 
+def is_full(home: str) -> bool:
+    size = 0
+    with contextlib.suppress(OSError), os.scandir(os.path.join(home, paths.SPOOL)) as entries:
+        for count, entry in enumerate(entries, 1):
+            size += entry.stat().st_size
+            if count >= MAX_EVENTS or size >= MAX_BYTES:
+                return True
+    return False
+
+
 def read(path: str) -> tuple[dict[str, str], dict[str, Any]]:
     """Raises ValueError for a damaged file."""
     with open(path, "rb") as file:
@@ -49,14 +61,19 @@ def set_aside(home: str, path: str) -> None:
 
 
 def _users_patterns(home: str) -> list[str]:
-    try:
-        with open(os.path.join(home, paths.CONFIG), "rb") as file:
-            import tomllib
+    for name in (paths.CONFIG, paths.LAST_GOOD_CONFIG):
+        try:
+            with open(os.path.join(home, name), "rb") as file:
+                import tomllib
 
-            listed = tomllib.loads(decode(file.read()))["privacy"]["patterns"]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
-    return [pattern for pattern in listed if _compiles(pattern)] if isinstance(listed, list) else []
+                listed = tomllib.loads(decode(file.read()))["privacy"]["patterns"]
+        except FileNotFoundError:
+            break
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+        if isinstance(listed, list):
+            return [pattern for pattern in listed if _compiles(pattern)]
+    return []
 
 
 def _compiles(pattern: Any) -> bool:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from sayonce import config
 from sayonce.edge import paths
-from sayonce.errors import SayonceError
 from sayonce.memory.index import Index
 from sayonce.memory.pace import Pace
 from sayonce.memory.projects import Projects
@@ -47,11 +46,11 @@ class Core:
         except OSError:
             stamp = None
         if stamp != self._config_stamp:
-            try:
-                self._config = config.load(self.home)
+            self._config, mistake = config.load_or_last_good(self.home)
+            if mistake:
+                self.troubles["config"] = mistake
+            else:
                 self.troubles.pop("config", None)
-            except SayonceError as error:
-                self.troubles["config"] = str(error)
             self._config_stamp = stamp
         return self._config
 

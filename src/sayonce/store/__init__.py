@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sayonce.store import schema
+from sayonce.store import backups, schema
 from sayonce.store.database import Database
 from sayonce.store.deliveries import Deliveries
 from sayonce.store.entries import Entries
@@ -20,6 +20,7 @@ from sayonce.store.vectors import Vectors
 
 class Store:
     def __init__(self, path: Path) -> None:
+        backups.refuse_if_emptied(path)
         self.db = Database(path)
         try:
             schema.migrate(self.db)

@@ -6,6 +6,7 @@ import sqlite3
 from pathlib import Path
 
 from sayonce.edge import paths
+from sayonce.errors import DamagedError
 from sayonce.store.database import Database
 
 KEPT = 2
@@ -17,6 +18,12 @@ def folder_of(database: Path) -> Path:
 
 def newest_first(database: Path) -> list[Path]:
     return sorted(folder_of(database).glob("*.db"), key=lambda path: path.stat().st_mtime, reverse=True)
+
+
+def refuse_if_emptied(database: Path) -> None:
+    """SQLite takes a file that lost all its bytes for a new one, whose backups would displace the real ones."""
+    if database.exists() and not database.stat().st_size and newest_first(database):
+        raise DamagedError(f"{database} is empty, but has a backup. Run `sayonce doctor --repair`.")
 
 
 def make(db: Database, name: str) -> Path:

@@ -35,7 +35,7 @@ def show_project(core: TheCore, project: OneProject) -> Json:
 def change_project(core: TheCore, caller: TheCaller, project: OneProject, change: Change) -> Json:
     """Rename it, or exclude it from capture and from briefings."""
     if change.excluded is not None:
-        _refuse_agents(caller)
+        _refuse_agents(caller, "excludes a project")  # That switches off its enforced rules.
     if change.name is not None:
         project = core.projects.rename(project, change.name)
     if change.excluded is not None:
@@ -46,7 +46,7 @@ def change_project(core: TheCore, caller: TheCaller, project: OneProject, change
 @router.post("/internal/project/merge", include_in_schema=False)
 def merge_project(core: TheCore, caller: TheCaller, project: OneProject, target: Target) -> Json:
     """Move all that it holds into another project, which takes over its folders too."""
-    _refuse_agents(caller)
+    _refuse_agents(caller, "merges projects")
     return manage.overview(core, manage.merge(core, project, core.projects.named(target.into)))
 
 
@@ -58,12 +58,12 @@ def pause(core: TheCore) -> Json:
 
 
 @router.post("/resume")
-def resume(core: TheCore) -> Json:
+def resume(core: TheCore, caller: TheCaller) -> Json:
+    _refuse_agents(caller, "ends a pause")
     core.store.projects.resume(None, core.now())
     return {"paused": False}
 
 
-def _refuse_agents(caller: Caller) -> None:
-    """Excluding a project switches off its enforced rules, and a merge cannot be undone."""
+def _refuse_agents(caller: Caller, deed: str) -> None:
     if caller.agent:
-        raise NotAllowedError("Only the user excludes or merges projects. Ask them to, in their terminal.")
+        raise NotAllowedError(f"Only the user {deed}. Ask them to, in their terminal.")

@@ -2,14 +2,13 @@
 
 from sayonce.daemon.jobs import Job
 from sayonce.memory.core import Core
-from sayonce.memory.learn import disk, retention, skills
+from sayonce.memory.learn import skills
 from sayonce.memory.learn.dream import dream
-from sayonce.model import DAY, Json
+from sayonce.model import DAY
 
 _LAST = "dreamed_at"
 _IDLE = 300.0
 _EVERY = 6 * 3_600.0
-_WHILE_FULL = 600.0
 
 
 class Dreaming(Job):
@@ -25,17 +24,13 @@ class Dreaming(Job):
             self._core.store.state.set(_LAST, self._core.now())
         return False
 
-    def status(self) -> Json:
-        sizes = disk.by_file(self._core.home)
-        return {"megabytes": {name: round(size / retention.MEGABYTE, 1) for name, size in sizes.items()}}
-
     def _is_time(self) -> bool:
         core, now = self._core, self._core.now()
         if now - self._started < _IDLE:  # What was said while the daemon was away may confirm a catch.
             return False
         since = abs(now - core.store.state.get(_LAST, 0.0))  # The clock may have been set back.
-        if since >= DAY or (since >= _WHILE_FULL and retention.is_full(core)):
-            return True  # Agents that never rest must not fill the disk.
+        if since >= DAY:  # Agents may never rest.
+            return True
         return since >= _EVERY and now - max(core.store.events.last_heard().values(), default=0.0) >= _IDLE
 
 

@@ -15,7 +15,9 @@ class Conversation:
     seen_until: float  # What other conversations decided before this is no news.
     held: set[int] = field(default_factory=set)
     reminded: set[int] = field(default_factory=set)  # At a tool call, which counts apart from the briefing.
+    just_said: set[int] = field(default_factory=set)  # In the latest prompt.
     questions: int = 0
+    handed_over_at: float = 0.0
     owed: Moment | None = None  # An opening that was not answered in time.
 
     def note(self, memory_id: int, reason: str) -> None:
@@ -24,7 +26,7 @@ class Conversation:
             self.reminded.add(memory_id)
 
     def compacted(self, now: float) -> None:
-        self.since = now
+        self.since, self.handed_over_at = now, 0.0
         self.held.clear()
         self.reminded.clear()
 

@@ -12,7 +12,7 @@ from sayonce.edge.trim import clean
 from sayonce.errors import UnavailableError
 from sayonce.memory import distil, recall
 from sayonce.memory.core import Core
-from sayonce.memory.deliver import voice
+from sayonce.memory.deliver import notices, voice
 from sayonce.memory.deliver.briefing import brief
 from sayonce.memory.deliver.choose import without_sources_of_skills
 from sayonce.memory.deliver.conversation import Conversation, Conversations
@@ -20,7 +20,6 @@ from sayonce.memory.deliver.reminders import Reminders
 from sayonce.memory.hear import hear
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.events import with_relative_files
-from sayonce.memory.scan import defuse
 from sayonce.model import (
     Answer,
     Delivery,
@@ -45,6 +44,7 @@ _MAX_RECALLED = 3
 _MAX_NEWS = 3
 _MAX_REMINDERS = 2
 _HANDOVER_TOKENS = 900
+_HANDOVER_LASTS = 6 * 3_600.0  # Seconds.
 _AT_PROMPT_TOKENS = 600  # When a late briefing shares the answer.
 _QUESTION_TOKENS = 250
 _LOG_SECONDS = 0.3
@@ -140,10 +140,13 @@ class Responder:
 
     def _at_opening(self, reply: _Reply, moment: Moment, reserved: int = 0) -> Answer:
         core, call = self._core, reply.call
+        if moment is Moment.RESUME and reply.now - reply.conversation.handed_over_at < _HANDOVER_LASTS:
+            return Answer()  # A script may resume at every turn, and the last hand-over is still in view.
         reply.conversation.seen_until, reply.conversation.owed = reply.now, None
         handover = ""
         if moment in (Moment.RESUME, Moment.AFTER_COMPACTION):
             handover = voice.block([distil.handover(core, call.session, _HANDOVER_TOKENS)])
+            reply.conversation.handed_over_at = reply.now if moment is Moment.RESUME else 0.0
         briefing = brief(
             core,
             reply.project,
@@ -157,10 +160,9 @@ class Responder:
                 work = Filter(session=item.memory.session, kinds=(Kind.OBSERVATION,))
                 quoted = (m.id for m in core.store.memories.find(work, 5) if m.text[:40] in briefing.text)
                 reply.conversation.held.update(quoted)
-        problems = core.problems() if moment is Moment.START else []
         return Answer(
             context="\n".join(filter(None, [briefing.text, handover])),
-            notice=f"sayonce: {one_line(problems[0], 300)}" if problems else "",
+            notice=notices.at_start(core) if moment is Moment.START else "",
         )
 
     def _at_prompt(self, reply: _Reply, stored: Sequence[Event]) -> Answer:
@@ -180,6 +182,7 @@ class Responder:
             )
             caught = [one for event in stored if event.kind is EventKind.PROMPT for one in hear(core, event)]
         conversation.held.update(memory.id for one in caught for memory in (one.memory, *one.replaced))
+        conversation.just_said = {one.memory.id for one in caught}
         news = [
             memory
             for memory in core.standing.of(scope)[:50]
@@ -194,7 +197,7 @@ class Responder:
         held = [memory for memory in core.standing.of(scope) if memory.id in conversation.held]
         recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in conversation.held]
         reply.tell("From memory, in case it helps:", recalled, "prompt")
-        notice = _notice(caught)
+        notice = notices.after_prompt(caught)
         self._ask_about(reply, caught, _WORTH_ASKING_AS_WELL if notice else _WORTH_ASKING)
         return Answer(context=voice.block(reply.lines), notice=notice)
 
@@ -230,7 +233,10 @@ class Responder:
                     reply.log(memory, "denial", denial, trigger)
                     return Answer(denial=voice.block([denial]))
             if before == call.can_remind:
-                due = [memory for memory, _ in cued if memory.id not in reminded]
+                just_said = reply.conversation.just_said
+                due = [
+                    m for m, cue in cued if m.id not in reminded and (cue.forbids or m.id not in just_said)
+                ]
                 reply.tell(
                     "This applies to the call that you just made:", due[:_MAX_REMINDERS], "cue", trigger
                 )
@@ -243,30 +249,3 @@ class Responder:
 
 def _trigger(core: Core, tool: ToolCall) -> str:
     return clean(tool.command or " ".join(tool.files), 1_000, core.config.privacy.patterns)
-
-
-def _quoted(memory: Memory) -> str:
-    return f'#{memory.id} "{defuse(one_line(memory.text, 70)).rstrip(".")}"'
-
-
-def _notice(caught: Sequence[Stored]) -> str:
-    retired = [
-        f"sayonce: retired {_quoted(s.memory)}. Undo: sayonce review {s.memory.id} confirm"
-        for s in caught
-        if s.outcome is Outcome.UPDATED and s.memory.status is Status.SUPERSEDED
-    ]
-    return "\n".join(filter(None, [*retired, _what_was_kept(caught)]))
-
-
-def _what_was_kept(caught: Sequence[Stored]) -> str:
-    kept = [s for s in caught if s.outcome is not Outcome.UNCHANGED and s.memory.status is Status.ACTIVE]
-    if not kept:
-        return ""
-    first, quoted = kept[0].memory, _quoted(kept[0].memory)
-    if kept[0].outcome is Outcome.PROPOSED:
-        return f"sayonce: {quoted} still stands. To end it: sayonce review"
-    if kept[0].outcome is Outcome.REPEATED:
-        return f"sayonce: you have now said {quoted} {voice.times(first.repeats + 1)}."
-    replaced = "".join(f" in place of #{old.id}" for old in kept[0].replaced[:1])
-    others = "".join(f", #{stored.memory.id}" for stored in kept[1:])
-    return f"sayonce: remembered {quoted}{replaced}{others}. Undo: sayonce review {first.id} reject"

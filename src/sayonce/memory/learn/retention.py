@@ -21,9 +21,10 @@ from sayonce.store import backups, expiry
 from sayonce.store.expiry import Row
 
 MEGABYTE = 1_000_000
+TROUBLE = "retention"
 _LOG_DAYS = 180
 _TRIAL_DAYS = 3
-_FULL, _TRIMMED = 0.95, 0.85  # Shares of the cap: room for what arrives between two runs.
+_FULL, _TRIMMED = 0.95, 0.85  # Shares of the cap: room for what arrives during a run.
 _BATCH = 200  # Rows in one transaction, which a hook may be waiting behind.
 _EXAMPLES = 10
 
@@ -69,12 +70,12 @@ def expire(core: Core, plan: Plan) -> Plan:
     _clear_abandoned_trials(core)
     core.store.db.release_free_pages(core.pace.give_way)
     if is_full(core):
-        core.troubles["retention"] = (
+        core.troubles[TROUBLE] = (
             "The store has reached retention.max_megabytes, and nothing more may expire by itself. "
             "Raise that setting, or see what `sayonce cleanup --all-projects --days 30` would remove."
         )
     else:
-        core.troubles.pop("retention", None)
+        core.troubles.pop(TROUBLE, None)
     return done
 
 

@@ -1,0 +1,69 @@
+"""A slip in the settings, an emptied file or a forgotten pause never costs the user unnoticed."""
+
+from contextlib import closing
+
+from sayonce.edge import spool
+from sayonce.store import Store, backups
+
+
+def test_a_mistake_in_the_settings_unmasks_nothing_even_after_a_restart(home):
+    shop = home.repository()
+    home.configure(privacy={"patterns": [r"ACME-\d+"]})
+    home.settle()
+    home.stop()
+    with (home.store / "config.toml").open("a") as file:
+        file.write("\n[briefing\n")
+
+    home.ran("deploy ACME-111111", shop)  # Spooled.
+    assert "not valid TOML" in home.settle()["troubles"][0]
+    home.say("The ticket is ACME-222222.", shop)
+
+    assert home.results("search", "ticket", cwd=shop)
+    assert home.on_disk("ACME-111111") == home.on_disk("ACME-222222") == []
+
+
+def test_a_misspelt_setting_can_be_removed_by_its_name(home):
+    home.configure(breifing={"tokens": 5})
+    home.run("config", "breifing.tokens", "--unset")
+    assert home.json("config")["briefing.tokens"] == 800
+    assert "Did you mean" in home.run("config", "breifing.tokens", "--unset", check=False).stderr
+
+
+def test_a_database_that_lost_all_its_bytes_is_not_taken_for_a_new_one(home):
+    shop = home.repository()
+    kept = home.json("save", "Always use pnpm.", cwd=shop)
+    home.stop()
+    with closing(Store(home.store / "memory.db")) as store:
+        backups.make(store.db, "daily")
+    (home.store / "memory.db").write_bytes(b"")
+
+    assert "doctor --repair" in home.run("list", cwd=shop, check=False).stderr
+    home.run("doctor", "--repair", check=False)
+
+    assert [memory["id"] for memory in home.standing(shop)] == [kept["id"]]
+    assert home.json("save", "A new note.", cwd=shop)["id"] > kept["id"] + 1
+
+
+def test_a_full_spool_takes_no_more_tool_calls_but_every_prompt(home):
+    shop = home.repository()
+    (home.store / "memory.db").write_text("This is no database, so no daemon starts.")
+    home.run("start", "-d", check=False)
+    home.ran("make", shop)
+    assert len(spool.waiting(str(home.store))) == 1
+    with (home.store / "spool/filler").open("wb") as file:
+        file.truncate(spool.MAX_BYTES)
+
+    home.ran("make test", shop)
+    home.say("Always use pnpm.", shop)
+
+    assert home.on_disk("make test") == [] and len(spool.waiting(str(home.store))) == 2
+
+
+def test_a_pause_is_told_to_the_user_at_each_start_and_no_agent_can_end_it(home):
+    shop = home.repository()
+    home.run("pause")
+
+    assert "Only the user" in home.run("resume", env={"CLAUDECODE": "1"}, check=False).stderr
+    assert "paused since today" in home.hook_output("SessionStart", shop, source="startup")["systemMessage"]
+    home.run("resume")
+    assert home.hook_output("SessionStart", shop, "two", source="startup") == {}
