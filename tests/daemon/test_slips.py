@@ -64,6 +64,6 @@ def test_a_pause_is_told_to_the_user_at_each_start_and_no_agent_can_end_it(home)
     home.run("pause")
 
     assert "Only the user" in home.run("resume", env={"CLAUDECODE": "1"}, check=False).stderr
-    assert "paused since today" in home.hook_output("SessionStart", shop, source="startup")["systemMessage"]
+    assert "paused (since today)" in home.hook_output("SessionStart", shop, source="startup")["systemMessage"]
     home.run("resume")
     assert home.hook_output("SessionStart", shop, "two", source="startup") == {}

@@ -148,7 +148,8 @@ def test_review_spells_out_how_to_accept_a_proposal(shared_home):
     agent = {"CLAUDECODE": "1"}
     theirs = home.json("save", "The queue is in Redis.", "--replaces", mine, cwd=shop, env=agent)["id"]
     assert (
-        f"accept the change: {theirs} confirm | keep mine: {mine} keep" in home.run("review", cwd=shop).stdout
+        f"accept the change: sayonce review {theirs} confirm | keep mine: sayonce review {mine} keep"
+        in home.run("review", cwd=shop).stdout
     )
     assert "one id at a time" in home.run("review", theirs, "reject", mine, check=False).stderr
     assert f"in place of #{mine}" in home.run("review", "confirm", theirs).stdout

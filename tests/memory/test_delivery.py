@@ -96,7 +96,8 @@ def test_a_cue_fires_once_between_compactions_even_after_the_briefing(home, shop
 
 def test_an_enforced_rule_refuses_every_call_that_breaks_it_and_no_other(home, shop):
     rule = home.json("save", "Use pnpm, never npm.", cwd=shop)
-    home.run("enforce", rule["id"])
+    assert "refuses: running npm; running yarn" in home.run("enforce", rule["id"]).stdout
+    assert re.search("refuses +running npm", home.run("show", rule["id"]).stdout)
     for _ in range(2):
         denial = about_to_run(home, shop, "cd web && npm install", "strict")
         assert denial["permissionDecision"] == "deny"
@@ -109,6 +110,19 @@ def test_an_enforced_rule_refuses_every_call_that_breaks_it_and_no_other(home, s
 def test_a_rule_that_names_nothing_to_refuse_cannot_be_enforced(home, shop):
     rule = home.json("save", "Always be brief.", cwd=shop)
     assert "names no command" in home.run("enforce", rule["id"], check=False).stderr
+
+
+def test_a_script_that_resumes_at_every_turn_gets_one_handover_until_a_compaction(home, shop):
+    home.say("Port the invoice module to Rust.", shop, "resumed")
+    sources = ("resume", "resume", "compact", "resume")
+    told = ["invoice" in home.hook("SessionStart", shop, "resumed", source=source) for source in sources]
+    assert told == [True, False, True, True]
+
+
+def test_a_rule_is_not_repeated_in_the_turn_that_stated_it_unless_a_call_breaks_it(home, shop):
+    home.say("From now on, never put emojis in commit messages, and never use npm.", shop, "fresh")
+    assert about_to_run(home, shop, "git commit -m 'Fix the cart'", "fresh") == {}
+    assert about_to_run(home, shop, "npm install", "fresh")
 
 
 def test_a_subagent_gets_the_rules_and_a_compaction_the_first_instruction(home, shop):

@@ -162,6 +162,11 @@ def marks(memory: Json) -> str:
     return f"[{', '.join(found)}] " if found else ""
 
 
+def cues(story: Json, *, refusing: bool) -> str:
+    """The calls that a memory refuses, or those at which it only reminds."""
+    return "; ".join(cue["at"] for cue in story["cues"] if (story["enforced"] and cue["forbids"]) == refusing)
+
+
 def _width(text: str) -> int:
     bare = click.unstyle(text)
     if bare.isascii():

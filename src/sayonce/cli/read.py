@@ -164,6 +164,8 @@ def _print_story(story: Json, *, raw: bool) -> None:
         "ref": story["ref"],
         "tags": ", ".join(story["tags"]),
         "files": ", ".join(story["files"]),
+        "refuses": common.cues(story, refusing=True),
+        "comes up at": common.cues(story, refusing=False),
         "delivered": story["delivered"] and common.counted(story["delivered"], "time"),
     }
     common.print_table([[click.style(name, dim=True), plain(fact)] for name, fact in facts.items() if fact])

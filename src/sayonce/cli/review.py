@@ -62,9 +62,7 @@ def review(words: tuple[str, ...], reason: str, place: Json, as_json: bool) -> N
         for memory in waiting["results"]:
             _print_question(memory)
             click.echo(f"  {' | '.join(_commands_for(memory))}")
-        click.echo(
-            "Settle one with `sayonce review` and one of its choices, or run that alone in a terminal."
-        )
+        click.echo("In a terminal, `sayonce review` asks about each in turn.")
 
 
 def _read(words: tuple[str, ...]) -> tuple[int, str, str]:
@@ -105,7 +103,7 @@ def _choices(memory: Json) -> list[tuple[str, str, str, bool]]:
 def _commands_for(memory: Json) -> list[str]:
     """Spelled out, since confirming a memory that has a proposal against it turns the proposal down."""
     return [
-        f"{label}: {(memory['review']['other'] if on_other else memory)['id']} {action}"
+        f"{label}: sayonce review {(memory['review']['other'] if on_other else memory)['id']} {action}"
         for _, label, action, on_other in _choices(memory)
         if action != "reword"
     ]

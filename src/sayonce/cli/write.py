@@ -121,6 +121,9 @@ def _mark(ids: tuple[int, ...], marks: Json, as_json: bool) -> None:
         print_json({"results": memories})
     elif memories:
         print_memories(memories, "")
+        for memory in memories if marks.get("enforced") else ():
+            refused = common.cues(api.get(f"/memories/{memory['id']}"), refusing=True)
+            click.echo(f"#{memory['id']} now refuses: {common.plain(refused)}.")
     if refusals:
         raise SayonceError("\n".join(dict.fromkeys(refusals)))
 

@@ -86,7 +86,8 @@ _ASSIGNMENT = re.compile(
 )
 # In YAML, the value may be the more deeply indented lines below its name.
 _BLOCK = re.compile(
-    rf"""^(?P<indent>[ \t]{{0,40}}+)(?:-\ )?[\w.-]{{0,60}}?(?:{_NAME}){_WHICH}:\ {{1,9}}[|>][+-]?\ {{0,9}}\r?\n
+    rf"""^(?P<indent>[ \t]{{0,40}}+)(?:-\ )?[\w.-]{{0,60}}?(?:{_NAME}){_WHICH}:
+    \ {{1,9}}[|>][+-]?\ {{0,9}}\r?\n
     (?P<lead>(?P=indent)[ \t]{{1,40}}+)(?P<value>[^\r\n]++(?:\r?\n(?P=lead)[^\r\n]*+)*+)""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )

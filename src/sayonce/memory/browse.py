@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, replace
 
 from sayonce.memory import recall
 from sayonce.memory.core import Core
+from sayonce.memory.cues import Cue, cues_of
 from sayonce.memory.save import existing
 from sayonce.model import Event, Filter, Json, Memory, Review, ReviewKind, Status, iso
 
@@ -84,6 +85,7 @@ def story(core: Core, memory: Memory) -> Json:
         "events": [event_json(event) for event in sources(core, memory)],
         "history": [version.to_json() for version in history(core, memory)],
         "reviews": [_review_json(review) for review in core.store.reviews.about(memory.id)],
+        "cues": [{"at": str(cue), "forbids": cue.forbids} for cue in _cues(memory)],
         "delivered": core.store.deliveries.counts([memory.id]).get(memory.id, 0),
     }
 
@@ -91,6 +93,10 @@ def story(core: Core, memory: Memory) -> Json:
 def event_json(event: Event) -> Json:
     shown = {name: getattr(event, name) for name in ("id", "kind", "agent", "session", "branch", "text")}
     return shown | {"time": iso(event.time), "tool": event.tool and asdict(event.tool)}
+
+
+def _cues(memory: Memory) -> tuple[Cue, ...]:
+    return cues_of(memory.current_text) if memory.standing and memory.status is Status.ACTIVE else ()
 
 
 def _review_json(review: Review) -> Json:

@@ -21,7 +21,7 @@ def newest_first(database: Path) -> list[Path]:
 
 
 def refuse_if_emptied(database: Path) -> None:
-    """SQLite takes a file that lost all its bytes for a new one, whose backups would displace the real ones."""
+    """SQLite takes an emptied file for a new one, whose backups would soon displace the real ones."""
     if database.exists() and not database.stat().st_size and newest_first(database):
         raise DamagedError(f"{database} is empty, but has a backup. Run `sayonce doctor --repair`.")
 

@@ -13,7 +13,7 @@ def at_start(core: Core) -> str:
     if problems := core.problems():
         return f"sayonce: {one_line(problems[0], 300)}"
     if (since := core.store.projects.paused_since(None)) is not None:  # A forgotten pause loses weeks.
-        return f"sayonce: capture has been paused since {voice.ago(since, core.now())}. To end that: sayonce resume"
+        return f"sayonce: capture is paused (since {voice.ago(since, core.now())}). To go on: sayonce resume"
     return ""
 
 

@@ -26,6 +26,8 @@ function top(memory) {
 function about(memory) {
   const { details, files } = memory;
   const file = (path) => h("a", { href: link("graph", { entity: path }) }, h("code", path));
+  const cues = (refusing) =>
+    memory.cues.flatMap((cue) => ((memory.enforced && cue.forbids) === refusing ? [cue.at] : [])).join("; ");
   return facts([
     ["Source", whose(memory)],
     ["When", exact(memory.time)],
@@ -37,6 +39,8 @@ function about(memory) {
     ["Held back", details.suspicion && String(details.suspicion)],
     ["After", details.tried && `the agent ${details.tried}`],
     ["Read as", details.reading && String(details.reading)],
+    ["Refuses", cues(true)],
+    ["Comes up at", cues(false)],
     ["Project", memory.project],
     ["Agent", memory.agent && agentName(memory.agent)],
     [memory.kind === "commit" ? "Commit" : "Reference", memory.ref && h("code", memory.ref.slice(0, 40))],
