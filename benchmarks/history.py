@@ -1,6 +1,8 @@
 """How soon is a repository's history searchable, against the time git itself takes to list it?
 
-Usage: history.py [REPOSITORY]     Without one, it makes a repository of 5,000 commits.
+Usage: history.py [REPOSITORY | CORPUS.jsonl]
+Without either, it makes a repository of 5,000 commits. From a corpus it makes one with a commit for each
+row's `title`, `text` and `files`.
 The clock runs from `sayonce backfill` until `sayonce search` finds the oldest commit, which is read
 last. The daemon is running already and has no embedder. Fails above 30 times `git log --name-status`.
 """
@@ -14,33 +16,45 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 COMMITS, FILES, MOST = 5_000, 1_500, 30.0
 WORDS = ["".join(letters) for letters in itertools.product("bdklmnprst", "aeiou", "dlmnrst", "aeiou", "dnrt")]
 ZIPF = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
+CHANCE = random.Random(1)
+
+Commit = tuple[str, list[str]]  # Its message and its files.
 
 
-def make_repository(root: Path, environment: dict[str, str]) -> None:
-    """Each commit has a subject, up to 40 words of body, and changes one to four files."""
-    chance = random.Random(1)
+def words(length: int) -> str:
+    return " ".join(CHANCE.choices(WORDS, cum_weights=ZIPF, k=length))
+
+
+def generated() -> Iterator[Commit]:
+    """Each has a subject, up to 40 words of body, and changes one to four files."""
     paths = [f"src/part{n % 12}/unit{n % 125}/file{n}.py" for n in range(FILES)]
+    for _ in range(COMMITS):
+        message = f"{CHANCE.choice(['feat', 'fix', 'docs'])}: {words(6)}\n\n{words(CHANCE.randrange(40))}"
+        yield message, CHANCE.sample(paths, CHANCE.randint(1, 4))
 
+
+def listed(corpus: Path) -> Iterator[Commit]:
+    for row in map(json.loads, corpus.read_bytes().splitlines()):
+        title, text = row["title"], row["text"]
+        yield text if text.startswith(title) else f"{title}\n\n{text}", row["files"]
+
+
+def make_repository(root: Path, commits: Iterator[Commit], environment: dict[str, str]) -> None:
     def data(text: str) -> str:
-        return f"data {len(text)}\n{text}\n"
-
-    def words(length: int) -> str:
-        return " ".join(chance.choices(WORDS, cum_weights=ZIPF, k=length))
+        return f"data {len(text.encode())}\n{text}\n"
 
     stream = []
-    for n in range(COMMITS):
-        message = f"{chance.choice(['feat', 'fix', 'docs'])}: {words(6)}\n\n{words(chance.randrange(40))}"
+    for n, (message, paths) in enumerate(commits):
         stream += [
             f"commit refs/heads/main\ncommitter dev <dev@example.com> {1_700_000_000 + 600 * n} +0000\n"
         ]
-        stream += [data(message)]
-        for path in chance.sample(paths, chance.randint(1, 4)):
-            stream += [f"M 644 inline {path}\n", data(words(100))]
+        stream += [data(message), *(f"M 644 inline {path}\n{data(words(100))}" for path in paths)]
     root.mkdir()
     for arguments, given in (("init -qb main", ""), ("fast-import --quiet", "".join(stream)), ("gc -q", "")):
         subprocess.run(
@@ -53,8 +67,9 @@ def main() -> None:
         programs = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
         environment = {"HOME": home, "PATH": programs, "SAYONCE_PORT": "0"}
         root = Path(sys.argv[1] if sys.argv[1:] else Path(home, "history"))
-        if not sys.argv[1:]:
-            make_repository(root, environment)
+        if not root.is_dir():
+            commits, root = listed(root) if sys.argv[1:] else generated(), Path(home, "history")
+            make_repository(root, commits, environment)
         Path(home, ".sayonce").mkdir(mode=0o700)
         Path(home, ".sayonce", "config.toml").write_text('[embedder]\nprovider = "off"\n')
 

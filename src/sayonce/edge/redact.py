@@ -36,6 +36,8 @@ _EDGE = (
     r"|(?<=\\[nrt])|(?<=\\n-)|(?<=%[23][\dA-F])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
 )
 _TOKEN = re.compile(rf"{_EDGE}(?:{'|'.join(_TOKENS)})", re.ASCII)
+_LONG_WORD = re.compile(r"(?<!\S)\S{12,}+")  # Every token lies in one, and they are far cheaper to find.
+
 _KEYISH = r"(?=[\w+/=:-]{0,40}\d)([\w+/=:-]{20,}+)"
 _VARIABLE = r"\b[A-Z][A-Z\d_]{0,60}(?:PASSWORD|SECRET|TOKEN|_KEY)"
 
@@ -123,7 +125,7 @@ def redact(text: str, patterns: Sequence[str] = ()) -> str:
     text = drop_blocks(text)
     for pattern in patterns:
         text = re.sub(pattern, lambda match: MASK if match[0] else "", text)
-    text = _TOKEN.sub(MASK, text)
+    text = _LONG_WORD.sub(lambda word: _TOKEN.sub(MASK, word[0]), text)
     lower = text.lower()
     for hint, pattern in _IN_CONTEXT:
         if hint in lower:

@@ -180,6 +180,8 @@ def _hidden_characters(text: str) -> str | None:
 
 
 def _visible(text: str) -> str:
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return text
     text = _compiled(f"{_ESCAPES}|[{_CONTROLS}]").sub(
         "", _compiled("\r\n?|[\x85\u2028\u2029]").sub("\n", text)
     )
@@ -192,9 +194,7 @@ def _visible(text: str) -> str:
 
 def defuse(text: str) -> str:
     """The text without hidden characters, and with "‹" opening any tag that an agent would trust."""
-    if not (text.isascii() and text.isprintable()):
-        text = _visible(text)
-    return _compiled("[<＜﹤]").sub(_disarmed, text)
+    return _compiled("[<＜﹤]").sub(_disarmed, _visible(text))
 
 
 def _disarmed(bracket: re.Match[str]) -> str:

@@ -84,6 +84,8 @@ def _normalised(text: str) -> str:
 
 
 def _word(token: str) -> tuple[str, ...]:
+    if token.isascii() and token.isalpha() and token[1:].islower():  # Most words have no parts.
+        return (USUAL_FORM.get(token.lower(), token.lower()),)
     parts = _PART.findall(token) if token.isascii() else token.split("_")
     if len(parts) > 3 and token.isalnum() and sum(part.isdigit() for part in parts) > 1:
         parts = [token[:7]]  # A hash, which people shorten as git does.

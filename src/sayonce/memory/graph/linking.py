@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import cache
 from typing import TYPE_CHECKING
 
 from sayonce.model import Memory
@@ -32,11 +33,11 @@ class Linker:
         entries = store.entries.after(store.state.get(_CURSOR, 0), _BATCH)
         if not entries:
             return False
-        readings = {}
+        readings, vocabulary_for = {}, cache(self._vocabulary)
         for entry, memory in store.entries.memories(entries).items():
             if not hurry:
                 self._core.pace.give_way()
-            readings[entry] = self.read(memory)
+            readings[entry] = _read(memory, vocabulary_for(memory.project_id))
         with store.write():
             for entry, reading in readings.items():
                 if reading.entities:
@@ -47,13 +48,14 @@ class Linker:
         return len(entries) == _BATCH
 
     def read(self, memory: Memory) -> Reading:
-        # Late, since compiling their patterns would show in a cold start.
-        from sayonce.memory.graph import extract
+        return _read(memory, self._vocabulary(memory.project_id))
+
+    def _vocabulary(self, project_id: str | None) -> Vocabulary:
         from sayonce.memory.graph.vocabulary import Vocabulary, vocabulary_of
 
-        project = self._core.store.projects.get(memory.project_id) if memory.project_id else None
+        project = self._core.store.projects.get(project_id) if project_id else None
         if project is None:
-            return extract.read(memory, Vocabulary())
+            return Vocabulary()
         known, key = self._vocabularies, (project.name, project.root)
         learned_at, vocabulary = known.get(key, (0.0, None))
         if vocabulary is None or time.monotonic() - learned_at > _VOCABULARY_SECONDS:
@@ -61,4 +63,10 @@ class Linker:
             self._vocabularies = dict(list(known.items())[-_VOCABULARIES:]) | {
                 key: (time.monotonic(), vocabulary)
             }
-        return extract.read(memory, vocabulary)
+        return vocabulary
+
+
+def _read(memory: Memory, vocabulary: Vocabulary) -> Reading:
+    from sayonce.memory.graph import extract  # Late: compiling its patterns would show in a cold start.
+
+    return extract.read(memory, vocabulary)

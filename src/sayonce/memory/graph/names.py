@@ -1,6 +1,5 @@
 """What an entity is called, and when two spellings are one entity."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,4 +18,4 @@ class Entity:
 
 def folded(name: str) -> str:
     """The same for `CartTotal`, `cart_total` and `cart total`."""
-    return re.sub(r"[\s_-]+", "", name.casefold())
+    return "".join(name.casefold().replace("_", "").replace("-", "").split())
