@@ -4,18 +4,25 @@ import contextlib
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import httpx2
+import pytest
 
 from sayonce.daemon import lock
 from sayonce.edge import launchers, line, paths
 
 SAYONCE = str(Path(sys.executable).with_name("sayonce"))
 STANDING = ("rule", "feedback", "decision", "security")
+
+
+def sizes(quick, full):
+    """Gives a test its `size`: a small one by default, and the promised one in the long run."""
+    return pytest.mark.parametrize("size", [quick, pytest.param(full, marks=pytest.mark.long)])
 
 
 def eventually(condition, seconds=30):
@@ -52,6 +59,17 @@ class Home:
     def use_model(self):
         """Call this before the daemon starts. The first use on a machine downloads MiniLM."""
         self.configure(embedder={})
+
+    def preload(self, source):
+        """Run this code first in each command and daemon that starts from now on, to stage a fault."""
+        folder = self.path / "preloaded"
+        if not folder.exists():
+            folder.mkdir()
+            (folder / "sayonce").symlink_to(Path(paths.CODE, "sayonce"))
+            self.env["PYTHONPATH"] = str(folder)  # A daemon runs from the folder of whatever starts it.
+            script = f"from sayonce.edge import launchers; launchers.write({str(self.store)!r})"
+            subprocess.run([sys.executable, "-c", script], env=self.env, check=True)
+        (folder / "sitecustomize.py").write_text(source)
 
     def run(self, *arguments, cwd=None, check=True, stdin="", env=None):
         done = subprocess.run(
@@ -176,6 +194,11 @@ class Home:
             self.git(folder, *arguments)
         return folder
 
+    def rows(self, sql):
+        """The first column, read from the database behind the daemon's back."""
+        with contextlib.closing(sqlite3.connect(self.store / "memory.db", timeout=30)) as db, db:
+            return [row[0] for row in db.execute(sql)]
+
     def on_disk(self, text):
         """The files of the store, spool, logs and backups that hold this text."""
         found = []
@@ -197,3 +220,13 @@ def daemons_of(home):
     """The pids of the background daemons that were started for this home."""
     listing = subprocess.run(["ps", "-A", "-ww", "-o", "pid=,args="], capture_output=True, text=True).stdout
     return [int(row.split()[0]) for row in listing.splitlines() if f"sayonce.daemon {home.store}" in row]
+
+
+def processes_of(home):
+    """The pids of all that runs with this home, whoever its parent is by now. Without /proc, the daemons."""
+    found = set(daemons_of(home))
+    for file in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if os.fsencode(f"HOME={home.path}") in file.read_bytes().split(b"\0"):
+                found.add(int(file.parent.name))
+    return sorted(found - {os.getpid()})

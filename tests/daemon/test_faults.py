@@ -7,9 +7,7 @@ import random
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
-import sys
 import threading
 import time
 from collections import Counter
@@ -17,16 +15,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
 import pytest
-from harness import SAYONCE, daemons_of, eventually
+from harness import SAYONCE, daemons_of, eventually, sizes
 
 from sayonce.memory import ingest
 from sayonce.model import Memory
 from sayonce.store import Store, backups, salvage, schema
-
-
-def rows(home, sql):
-    with closing(sqlite3.connect(home.store / "memory.db")) as db:
-        return [row[0] for row in db.execute(sql)]
 
 
 def kill_daemons(home):
@@ -37,8 +30,9 @@ def kill_daemons(home):
     return len(pids)
 
 
-def converse_while_killing(home, kills):
-    """Eight conversations talk until the daemon has been killed so many times, at any point of its life."""
+@sizes(3, 200)
+def test_eight_conversations_lose_and_double_nothing_when_the_daemon_is_killed(home, size):
+    """They talk until the daemon has been killed so many times, at any point of its life."""
     shop, over, chance = home.repository(), threading.Event(), random.Random(7)
     home.env["SAYONCE_HOOK_SECONDS"] = "1"
 
@@ -60,29 +54,20 @@ def converse_while_killing(home, kills):
     with ThreadPoolExecutor(8) as pool:
         conversations = [pool.submit(converse, number) for number in range(8)]
         try:
-            while kills > 0:
+            while size > 0:
                 (home.store / "daemon.starting").unlink(missing_ok=True)
                 if chance.random() < 0.7:  # Otherwise it dies while it starts.
                     eventually(home.pid, 120)
                 time.sleep(chance.uniform(0, 1))
-                kills -= kill_daemons(home)
+                size -= kill_daemons(home)
         finally:
             over.set()
     sent = Counter(mark for conversation in conversations for mark in conversation.result())
     home.settle()
-    assert Counter(rows(home, "SELECT text FROM events WHERE session IS NOT NULL")) == sent
-    prompts = rows(home, "SELECT text FROM events WHERE kind = 'prompt'")
-    assert sorted(rows(home, "SELECT text FROM memories WHERE kind = 'prompt'")) == sorted(prompts)
-    assert rows(home, "PRAGMA integrity_check") == ["ok"]
-
-
-def test_eight_conversations_lose_and_double_nothing_when_the_daemon_is_killed(home):
-    converse_while_killing(home, kills=3)
-
-
-@pytest.mark.long
-def test_two_hundred_kills_lose_and_double_nothing(home):
-    converse_while_killing(home, kills=200)
+    assert Counter(home.rows("SELECT text FROM events WHERE session IS NOT NULL")) == sent
+    prompts = home.rows("SELECT text FROM events WHERE kind = 'prompt'")
+    assert sorted(home.rows("SELECT text FROM memories WHERE kind = 'prompt'")) == sorted(prompts)
+    assert home.rows("PRAGMA integrity_check") == ["ok"]
 
 
 def test_an_import_that_is_killed_is_finished_by_running_it_again(home):
@@ -91,31 +76,56 @@ def test_an_import_that_is_killed_is_finished_by_running_it_again(home):
     home.settle()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([SAYONCE, "import", file], cwd=shop, env=home.env, **quiet):
-        eventually(lambda: rows(home, "SELECT 1 FROM memories WHERE origin = 'import' LIMIT 1"))
+        eventually(lambda: home.rows("SELECT 1 FROM memories WHERE origin = 'import' LIMIT 1"))
         kill_daemons(home)
     home.run("import", file, cwd=shop)
-    texts = rows(home, "SELECT text FROM memories WHERE origin = 'import'")
+    texts = home.rows("SELECT text FROM memories WHERE origin = 'import'")
     assert len(texts) == len(set(texts)) == 3_000
+
+
+def test_what_was_acknowledged_is_there_once_after_a_kill(home):
+    saved = home.json("save", "The walrus feed closes at 19:45.")
+    home.kill()
+    assert [(memory["id"], memory["repeats"]) for memory in home.everything()] == [(saved["id"], 0)]
 
 
 def test_a_migration_that_is_killed_leaves_the_database_whole_and_backed_up(home):
     home.run("save", "The walrus feed closes at 19:45.")
     home.stop()
-    [version] = rows(home, "PRAGMA user_version")
+    [version] = home.rows("PRAGMA user_version")
     steps = shutil.copytree(schema.MIGRATIONS, home.path / "steps")
-    (steps / "9000_doomed.sql").write_text("DELETE FROM memories;\nSELECT die();\n")
-    script = f"""
+    (steps / "9000_doomed.sql").write_text("DELETE FROM memories;\nSELECT 'die';\n")
+    home.preload(f"""
 import os, pathlib
 from sayonce.store import database, schema
-db = database.Database(pathlib.Path({str(home.store / "memory.db")!r}))
-with db.write(), db.reader() as writer:
-    writer.create_function("die", 0, lambda: os.kill(os.getpid(), 9))
-schema.migrate(db, pathlib.Path({str(steps)!r}))
-"""
-    assert subprocess.run([sys.executable, "-c", script], env=home.env).returncode == -signal.SIGKILL
-    assert rows(home, "PRAGMA user_version") == [version]
-    assert (home.store / f"backups/schema-{version}.db").exists()
+schema.migrate.__defaults__ = (pathlib.Path({str(steps)!r}),)
+run = database.Database.run
+def run_or_die(db, sql, *values):
+    return os.kill(os.getpid(), 9) if "'die'" in sql else run(db, sql, *values)
+database.Database.run = run_or_die
+""")
+    assert home.run("start", check=False).returncode == -signal.SIGKILL
+    home.preload("")
+    assert home.rows("PRAGMA user_version") == [version]
+    assert f"schema-{version}.db" in home.on_disk("walrus")
     assert home.results("search", "walrus")
+
+
+def test_a_backup_is_made_once_a_day_and_two_are_kept(home):
+    folder = home.store / "backups"
+    home.run("save", "The walrus feed closes at 19:45.")
+    for day, word in enumerate(["otter", "heron", "badger"]):
+        home.settle()
+        home.run("save", f"A note on the {word}.")
+        home.settle()
+        newest = max(folder.iterdir(), key=lambda path: path.stat().st_mtime)
+        assert newest.name not in home.on_disk(word), "a second backup in one day"
+        yesterday = time.time() - 25 * 3_600 + day
+        os.utime(newest, (yesterday, yesterday))
+        newest.rename(folder / f"day-{day}.db")
+        home.settle()
+        assert set(home.on_disk(word)) & set(os.listdir(folder))
+    assert len(os.listdir(folder)) == 2
 
 
 @contextmanager
@@ -246,16 +256,3 @@ def test_a_garbled_row_on_a_sound_page_comes_back_from_the_backup(core, tmp_path
     with contextlib.closing(Store(tmp_path / "rebuilt.db")) as fresh:
         report = salvage.rebuild(fresh, core.store.db.path, backup)
         assert (fresh.memories.get(memory.id), report.damaged) == (memory, ["memories"])
-
-
-def test_ten_thousand_failures_leave_three_megabytes_of_log_at_most(home):
-    failing = """
-import logging, pathlib, sys
-from sayonce.daemon import log
-log.start(pathlib.Path(sys.argv[1]), echo=False)
-for _ in range(10_000):
-    logging.error("failed " * 70)
-"""
-    subprocess.run([sys.executable, "-c", failing, home.store], env=home.env, check=True)
-
-    assert 2 << 20 < sum(path.stat().st_size for path in (home.store / "logs").iterdir()) <= 3 << 20

@@ -4,17 +4,17 @@ import json
 import os
 import shutil
 import socket
-import sqlite3
 import threading
-from contextlib import closing, contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
+from agents import recordings
 from harness import Home, eventually
+from sources.rig import append, row
 
 from sayonce.daemon import lock
 from sayonce.edge import line, spool
-
-EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd")
 
 
 def prompts(home):
@@ -56,13 +56,48 @@ def die_mid_reply(connection):
     connection.close()
 
 
+def fire_every_hook(home, folder, **fields):
+    """What is printed for each kind of event that real clients sent, with its transcript missing."""
+    place = {"cwd": str(folder), "transcript_path": str(folder / "missing.jsonl")}
+    calls = {
+        (agent, payload["hook_event_name"]): json.dumps(payload | place | fields | {"session_id": agent})
+        for agent in ("claude-code", "codex", "gemini")
+        for payload in recordings.rows(f"{agent}/hooks")
+    }
+    with ThreadPoolExecutor(8) as pool:
+        done = list(pool.map(lambda key: home.fire(calls[key].encode(), folder, key[0]), calls))
+    assert len(done) > 20 and {(one.returncode, one.stderr) for one in done} == {(0, b"")}
+    return [json.loads(one.stdout) for one in done if one.stdout]
+
+
 @pytest.mark.parametrize("behave", [hang, die_mid_reply])
-def test_a_daemon_that_hangs_or_dies_neither_blocks_the_agent_nor_loses_its_prompt(home, behave):
+def test_a_daemon_that_hangs_or_dies_neither_blocks_an_agent_nor_loses_its_prompt(home, behave):
     shop = home.repository()
     with impostor(home, behave):
-        for event in EVENTS:
-            assert home.hook_output(event, shop, prompt="Retry uploads with jitter", tool_name="Bash") == {}
-    assert prompts(home) == ["Retry uploads with jitter"]
+        assert fire_every_hook(home, shop, prompt="Retry uploads with jitter") == []
+    assert prompts(home) == ["Retry uploads with jitter"] * 3
+
+
+def test_with_the_daemon_absent_or_there_no_hook_blocks_or_alters_a_call(home):
+    shop = home.repository()
+    home.run("save", "Never run pytest.", cwd=shop)
+    home.stop()
+    for _ in ("absent", "there"):
+        printed = fire_every_hook(home, shop, tool_input={"command": "pytest"})
+        assert {key for output in printed for key in output} <= {"hookSpecificOutput", "systemMessage"}
+        told = {key for output in printed for key in output.get("hookSpecificOutput", ())}
+        assert told == {"hookEventName", "additionalContext"}
+        home.settle()
+
+
+def test_no_hook_of_an_excluded_project_stores_or_tells_anything(home):
+    shop = home.repository()
+    home.run("save", "Never run pytest.", cwd=shop)
+    home.run("projects", "exclude", cwd=shop)
+    events = home.settle()["events"]
+    for place in ({}, {"cwd": None}):
+        assert fire_every_hook(home, shop, tool_input={"command": "pytest"}, **place) == []
+    assert home.settle()["events"] == events
 
 
 @pytest.mark.parametrize(
@@ -82,18 +117,11 @@ def test_an_event_sent_while_the_daemon_is_down_starts_it_and_is_stored_once(hom
     shop = home.repository()
     home.ran("make build", shop, output="built")
     eventually(home.pid)
-    [event] = eventually(lambda: home.settle() and stored_commands(home))
-    assert event == "make build"
+    home.settle()
+    assert home.rows("SELECT json_extract(data, '$.tool.command') FROM events WHERE kind = 'tool'") == [
+        "make build"
+    ]
     assert not spool.waiting(str(home.store))
-
-
-def stored_commands(home):
-
-    with closing(sqlite3.connect(home.store / "memory.db")) as db:
-        return [
-            json.loads(data)["tool"]["command"]
-            for (data,) in db.execute("SELECT data FROM events WHERE kind = 'tool'")
-        ]
 
 
 def test_a_spooled_event_that_was_stored_before_a_crash_is_not_doubled(home):
@@ -220,3 +248,31 @@ def test_half_an_emoji_and_other_alphabets_survive_a_legacy_code_page(shared_hom
     [found] = shared_home.results("search", "кириллица", cwd=shop, env=legacy)
     assert found["text"] == "Tiếng Việt, кириллица 🎉 \ufffd end"
     assert found["project"] == "Zoë Test"
+
+
+def test_the_command_line_and_a_transcript_keep_any_alphabet_under_a_legacy_code_page(scratch_home):
+    words = "Tiếng Việt, кириллица 🎉"
+    with Home(scratch_home / "Zoë Test") as home:
+        home.env |= {"PYTHONIOENCODING": "cp1252", "LANG": "C"}
+        shop = home.repository()
+        home.run("save", f"{words} saved", cwd=shop)
+        home.run("import", "-", stdin=f'{{"text": "{words} piped"}}', cwd=shop)
+        home.say(f"{words} said", shop)
+        append("s1", row(shop, f"{words} HALF").replace(b"HALF", rb"\ud83d"), home=home.path)
+        home.settle()
+        for command in (["list"], ["search", "кириллица"], ["export"]):
+            printed = home.run(*command, cwd=shop).stdout  # Which is read as strict UTF-8.
+            for ending in ("saved", "piped", "said", "\ufffd"):
+                assert f"{words} {ending}" in printed
+
+
+def test_more_hooks_at_once_than_the_daemon_serves_are_all_stored(home):
+    shop = home.repository()
+    home.settle()
+    with ExitStack() as silent:
+        for _ in range(64):
+            silent.enter_context(socket.socket(socket.AF_UNIX)).connect(str(home.store / "daemon.sock"))
+        home.say("Retry uploads with jitter", shop, env={"SAYONCE_HOOK_SECONDS": "1"})
+        assert home.on_disk("jitter")
+        assert "spool" in os.listdir(home.store)
+    assert prompts(home) == ["Retry uploads with jitter"]

@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from harness import SAYONCE, daemons_of, eventually
+from harness import SAYONCE, daemons_of, eventually, processes_of, sizes
 
 import sayonce
 from sayonce.edge import VERSION
@@ -27,15 +27,16 @@ def test_plain_status_never_starts_the_daemon(home):
     assert not daemons_of(home)
 
 
-def test_twenty_hooks_after_hard_kills_leave_one_daemon_and_every_event(home):
+@sizes(3, 20)
+def test_twenty_hooks_after_hard_kills_leave_one_process_and_every_event(home, size):
     shop = home.repository()
-    for _ in range(3):
+    for _ in range(size):
         home.json("start", "-d")
         home.kill()
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(lambda n: home.say(f"task number {n}", shop, f"s{n}"), range(20)))
     assert sum(memory["kind"] == "prompt" for memory in home.everything()) == 20
-    eventually(lambda: daemons_of(home) == [home.pid()])
+    eventually(lambda: processes_of(home) == [home.pid()])
 
 
 def test_sigterm_ends_the_daemon_cleanly(home):
@@ -57,6 +58,8 @@ def test_a_busy_port_and_a_dead_daemons_files_do_not_prevent_a_start(home):
             port = other.getsockname()[1]
             state = home.json("start", "-d", env={"SAYONCE_PORT": str(port)})
             assert not state["url"].endswith(f":{port}")
+            home.run("save", "Always use pnpm.", cwd=(shop := home.repository()))
+            assert "pnpm" in home.briefing(shop)
             home.run("stop")
             assert sleeper.poll() is None
             other.setblocking(False)
@@ -73,13 +76,13 @@ def test_a_newer_version_takes_over_once_and_no_event_is_lost(home):
     version_file = newer / "sayonce/edge/__init__.py"
     version_file.write_text(version_file.read_text().replace(VERSION, "99.0.0"))
     home.settle()
-    for n in range(20):
+    for n in range(50):
         hook = (newer / "sayonce" if n % 2 else Path(sayonce.__file__).parent) / "edge/hook.py"
         payload = json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(shop), "prompt": f"task {n}"})
         command = [sys.executable, "-IS", hook, home.store, "claude-code"]
         subprocess.run(command, input=payload, text=True, env=home.env, check=True, capture_output=True)
     assert home.settle()["version"] == "99.0.0"
-    assert sum(memory["kind"] == "prompt" for memory in home.everything()) == 20
+    assert sum(memory["kind"] == "prompt" for memory in home.everything()) == 50
     assert (home.store / "logs/daemon.log").read_text().count("Handing over") == 1
 
 
@@ -127,3 +130,44 @@ def test_a_briefing_needs_neither_the_web_stack_nor_the_model():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()
     assert not {"fastapi", "pydantic", "mcp", "numpy", "onnxruntime", "httpx2"} & set(loaded)
+
+
+AS_ON_WINDOWS = """
+import json, os, subprocess, types
+from sayonce.edge import spawn
+
+spawn.sys = types.SimpleNamespace(platform="win32")
+subprocess.CREATE_NO_WINDOW, subprocess.CREATE_NEW_PROCESS_GROUP = 0x08000000, 0x200
+start = subprocess.Popen.__init__
+
+def noted(self, command, *, creationflags=0, **options):
+    with open(os.path.expanduser("~/spawned"), "a") as file:
+        print(json.dumps([" ".join(map(str, command)), creationflags]), file=file)
+    start(self, command, **options)
+
+subprocess.Popen.__init__ = noted
+"""
+
+
+def test_on_windows_neither_the_daemon_nor_its_children_get_a_window(home):
+    """As far as it shows elsewhere: in the flags that each process is started with."""
+    shop = home.repository()
+    (claude := home.path / "claude").write_text("#!/bin/sh\n")
+    claude.chmod(0o700)
+    home.env |= {
+        "PATH": f"{home.path}:{home.env['PATH']}",
+        "HF_HOME": str(home.path / "no-models"),
+        "HF_HUB_OFFLINE": "1",
+    }
+    home.configure(embedder={}, compress={"provider": "claude-code"})
+    home.preload(AS_ON_WINDOWS)
+    home.settle()
+    home.ran("sed -i s/a/b/ cart.py", shop)
+    home.hook("Stop", shop, last_assistant_message="Fixed the total of the cart.")
+    home.settle()
+    home.stop()
+
+    spawned = dict(map(json.loads, (home.path / "spawned").read_text().splitlines()))
+    for program in ("-m sayonce.daemon", "git ", "download.py", str(claude)):
+        assert any(program in command for command in spawned), program
+    assert [command for command, flags in spawned.items() if not flags & 0x08000000] == []

@@ -1,66 +1,12 @@
 import json
-import os
-import threading
-from collections.abc import Iterator
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
-from clients.rig import ClaudeCode
-from clients.scripted import Step
 from distil.conversations import Conversation
-from harness import Home
+from distil.remote import NOTE, Model
 
 from sayonce.daemon.jobs.compress import Compress
 from sayonce.memory import distil, forget
-from sayonce.model import Kind, Origin
-
-NOTE = {"type": "bugfix", "title": "Cart total skipped an item", "text": "A slice began at index 1."}
-
-
-class Model(ThreadingHTTPServer):
-    """Answers in the shape of whichever API it is asked in."""
-
-    def __init__(self) -> None:
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests: list[dict] = []
-        self.status, self.note, self.raw = 200, NOTE, ""
-        self.meanwhile = lambda: None
-
-
-class Handler(BaseHTTPRequestHandler):
-    server: Model
-
-    def do_POST(self) -> None:
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        key = self.headers["x-api-key"] or self.headers["Authorization"]
-        self.server.requests.append({"path": self.path, "key": key, **body})
-        self.server.meanwhile()
-        notes = [self.server.note | {"id": r["id"]} for r in json.loads(body["messages"][-1]["content"])]
-        text = f"Here you are:\n```json\n{json.dumps(notes)}\n```"
-        answer = (
-            {"content": [{"type": "text", "text": text}], "usage": {"input_tokens": 70, "output_tokens": 9}}
-            if self.path == "/v1/messages"
-            else {
-                "choices": [{"message": {"content": text}}],
-                "usage": {"prompt_tokens": 70, "completion_tokens": 9},
-            }
-        )
-        self.send_response(self.server.status)
-        self.end_headers()
-        self.wfile.write((self.server.raw or json.dumps(answer)).encode())
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-@pytest.fixture
-def model() -> Iterator[Model]:
-    with Model() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+from sayonce.model import Origin
 
 
 def compressed(talk: Conversation, provider: str, url: str = "") -> dict:
@@ -165,65 +111,3 @@ def test_a_quota_error_stops_calls_until_the_next_day(talk: Conversation, model:
     talk.fixes_the_cart()
     status = compressed(talk, "openai", model.url)
     assert (status["calls"], status["stopped"], len(model.requests)) == (1, None, 2)
-
-
-def test_claude_code_compresses_without_hooks_tools_or_a_transcript(
-    talk: Conversation, scratch_home: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    talk.fixes_the_cart()
-    [before] = talk.observations()
-    with ClaudeCode(os.environ, talk.folder) as claude:
-        fired = scratch_home / "fired"
-        hook = [{"hooks": [{"type": "command", "command": f"touch {fired}"}]}]
-        (scratch_home / ".claude").mkdir(exist_ok=True)
-        (scratch_home / ".claude/settings.json").write_text(json.dumps({"hooks": {"Stop": hook}}))
-        (scratch_home / "bin").mkdir()
-        (scratch_home / "bin/claude").symlink_to(claude.program)
-        for name, value in (claude.env | {"PATH": f"{scratch_home}/bin:{claude.env['PATH']}"}).items():
-            monkeypatch.setenv(name, value)
-        claude.model.fallback = Step(json.dumps([NOTE | {"id": before.id}]))
-        status = compressed(talk, "claude-code")
-
-        assert status["stopped"] is None
-        assert talk.memories(Kind.OBSERVATION)[0].title == NOTE["title"]
-        assert [request.get("tools") or [] for request in claude.model.requests] == [[]]
-        assert not fired.exists()
-        assert not list(scratch_home.glob(".claude/projects/**/*.jsonl"))
-
-
-def test_no_tokens_are_spent_by_default_and_the_cap_outlasts_a_restart(home: Home, model: Model) -> None:
-    def turn() -> None:
-        session = os.urandom(8).hex()
-        home.ran("sed -i s/a/b/ cart.py", shop, session)
-        home.hook("Stop", shop, session, last_assistant_message="Fixed the total of the cart.")
-        home.settle()
-
-    shop, settings = home.repository(), {"url": model.url, "model": "small", "daily_calls": 2}
-    home.env |= {"ANTHROPIC_BASE_URL": model.url, "OPENAI_BASE_URL": model.url, "ANTHROPIC_API_KEY": "key"}
-    home.configure(compress=settings)
-    turn()
-    assert model.requests == []
-
-    home.configure(compress=settings | {"provider": "openai"})
-    for _ in range(3):
-        turn()
-    home.stop()
-    turn()
-    assert len(model.requests) == 2
-    assert "daily calls 2, day" in (shown := home.run("status").stdout)
-    assert "calls 2, input tokens 140" in shown
-
-
-def test_a_model_that_only_asks_for_a_login_costs_no_work_and_the_next_conversation_is_warned(
-    home: Home, model: Model
-) -> None:
-    shop = home.repository()
-    model.raw = '{"choices": [{"message": {"content": "Not logged in. Please run /login."}}]}'
-    home.configure(compress={"provider": "openai", "url": model.url, "model": "small"})
-    home.ran("sed -i s/a/b/ cart.py", shop)
-    home.hook("Stop", shop, last_assistant_message="Fixed the total of the cart.")
-
-    briefing = home.briefing(shop)
-
-    assert "not fully working" in briefing and "Not logged in" in home.run("status").stdout
-    assert home.results("search", "total of the cart", cwd=shop)

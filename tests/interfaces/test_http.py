@@ -1,12 +1,17 @@
 """Loopback proves nothing: every route wants the token, and bad input gets a clear answer."""
 
+import json
 import re
+import subprocess
+import sys
+import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pkgutil import iter_modules
 
 import pytest
-from harness import Home
+from harness import SAYONCE, Home, sizes
 
 import sayonce.api.routes
 
@@ -86,21 +91,51 @@ def test_the_python_client_saves_and_finds_in_the_current_project(scratch_home, 
             client.get(999)
 
 
-def test_many_writers_and_readers_from_no_database_never_meet_a_lock(home):
-    shop = home.repository()
+WRITER = """
+import sys, sayonce
+client = sayonce.Client()
+for n in range(int(sys.argv[2])):
+    client.save(f"saw w{sys.argv[1]}x{n}", kind="observation")
+"""
 
-    def write(writer):
-        home.run("save", f"Writer {writer} began.", cwd=shop)
-        client = sayonce.Client(home.url, home.token, project="shop")
-        for n in range(25):
-            client.save(f"saw w{writer}x{n}", kind="observation")
-            assert client.search(f"w{writer}x{n}")
 
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(write, range(8)))
-    assert sum(memory["text"].startswith("saw ") for memory in home.everything()) == 200
-    assert home.api("GET", "/internal/diagnosis")["checks"][0] == {
-        "name": "database",
-        "ok": True,
-        "detail": "whole",
-    }
+@sizes(50, 200)
+def test_eight_writers_an_import_and_searches_from_no_database_never_meet_a_lock(home, size):
+    shop, file, over = home.repository(), home.path / "rows.jsonl", threading.Event()
+    file.write_text("".join(json.dumps({"text": f"imported note {n}"}) + "\n" for n in range(25 * size)))
+    commands = [[sys.executable, "-c", WRITER, str(writer), str(size)] for writer in range(8)]
+
+    def run(command):
+        done = subprocess.run(command, cwd=shop, env=home.env, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr
+
+    def search():
+        found = 0
+        while not over.is_set():
+            found += len(home.api("GET", "/search", q="saw imported", cwd=str(shop))["results"])
+        return found
+
+    assert not (home.store / "memory.db").exists()
+    with ThreadPoolExecutor(10) as pool:
+        searching = pool.submit(search)
+        try:
+            list(pool.map(run, [*commands, [SAYONCE, "import", file]]))
+        finally:
+            over.set()
+    assert searching.result()
+    words = Counter(text.split()[0] for text in home.rows("SELECT text FROM memories"))
+    assert (words["saw"], words["imported"]) == (8 * size, 25 * size)
+    assert home.rows("PRAGMA integrity_check") == ["ok"]
+    assert "locked" not in (home.store / "logs/daemon.log").read_text()
+
+
+def test_no_route_and_no_command_gives_a_key_away(home):
+    keys = {"api_key": "open-sesame"}
+    home.configure(embedder={"provider": "simhash"} | keys, compress=keys, sinks=keys)
+    home.run("save", "Always use pnpm.", cwd=home.repository())
+    readable = [path for method, path in routes() if method == "GET" and "pulse" not in path]
+    shown = [home.request("GET", path).text for path in readable]
+    for command in ("config", "config --json", "config sinks.api_key", "status --json", "doctor --json"):
+        shown.append(home.run(*command.split(), check=False).stdout)
+    assert "pnpm" in "".join(shown) and "sinks.api_key" in "".join(shown)
+    assert [text for text in shown if "open-sesame" in text or home.token in text] == []

@@ -2,48 +2,14 @@
 
 import asyncio
 import json
+import os
 import re
-import subprocess
-from contextlib import contextmanager
+import signal
 
 import pytest
-from harness import SAYONCE, Home, daemons_of
+from harness import SAYONCE, Home, daemons_of, processes_of
+from interfaces.bridge import server
 from mcp import Client, StdioServerParameters
-
-from sayonce.edge import launchers
-
-
-class Session:
-    def __init__(self, process):
-        self.process = process
-
-    def send(self, line):
-        self.process.stdin.write(line + b"\n")
-        self.process.stdin.flush()
-        self.last_line = self.process.stdout.readline()
-        return json.loads(self.last_line)
-
-    def ask(self, method, **params):
-        return self.send(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode())
-
-    def call(self, name, *, fails=False, **arguments):
-        result = self.ask("tools/call", name=name, arguments=arguments)["result"]
-        assert result["isError"] is fails, result
-        return result["content"][0]["text"]
-
-
-@contextmanager
-def server(home, cwd, *arguments, client="codex-mcp-client", env=None):
-    command = [launchers.path_of(str(home.store), launchers.BRIDGE), *arguments]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=cwd, env=home.env | (env or {}), **pipes) as process:
-        session = Session(process)
-        session.greeting = session.ask(
-            "initialize", protocolVersion="2025-06-18", clientInfo={"name": client}
-        )
-        yield session
-        process.stdin.close()
-        assert process.wait(30) == 0
 
 
 def test_the_handshake_and_the_ten_tools_need_no_daemon(home):
@@ -176,3 +142,48 @@ def test_an_id_may_keep_its_hash_and_a_wrong_argument_gets_one_line(home):
         assert "7300" in session.call("memory_get", ids=[f"#{saved}"])
         refusal = session.call("memory_search", q="port", fails=True)
     assert refusal == "Wrong arguments for memory_search. query: Field required."
+
+
+NOISY_AND_PLAIN = """
+import os, sqlite3, sys
+
+class Noisy:
+    def find_spec(name, path, target=None):
+        if name in ("numpy", "mcp", "fastapi", "huggingface_hub"):
+            os.write(1, f"Loading {name}\\n".encode())
+            open(os.path.expanduser(f"~/loaded-{name}"), "w").close()
+
+class WithoutExtensions(sqlite3.Connection):
+    enable_load_extension = load_extension = property()
+
+sys.meta_path.insert(0, Noisy)
+connect = sqlite3.connect
+sqlite3.connect = lambda *given, **options: connect(*given, **options, factory=WithoutExtensions)
+"""
+
+
+@pytest.mark.parametrize("command", [None, [SAYONCE, "mcp"]], ids=["launcher", "command"])
+def test_with_no_model_no_sqlite_extensions_and_noisy_libraries_it_works_and_prints_only_json(home, command):
+    home.use_model()
+    home.env |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(home.path / "no-models")}
+    home.preload(NOISY_AND_PLAIN)
+    with server(home, home.repository(), command=command) as session:
+        assert session.ask("tools/list")["result"]["tools"] and not daemons_of(home)
+        session.call("memory_save", content="The walrus feed closes at 19:45.")
+        assert home.settle()["troubles"] == []
+        assert "19:45" in session.call("memory_search", query="walrus")
+    assert session.rest == b""
+    assert (home.path / "loaded-mcp").exists() and (home.path / "loaded-numpy").exists()
+
+
+def test_it_ends_with_its_input_even_while_a_call_hangs(home):
+    pid = home.settle()["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        with server(home, home.path) as session:
+            call = {"id": 2, "method": "tools/call", "params": {"name": "memory_status"}}
+            session.process.stdin.write(json.dumps(call).encode() + b"\n")
+            assert session.ask("ping")["result"] == {}
+        assert processes_of(home) == [pid]
+    finally:
+        os.kill(pid, signal.SIGCONT)

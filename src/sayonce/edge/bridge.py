@@ -149,3 +149,4 @@ class Bridge:
 if __name__ == "__main__":
     sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(__file__))))
     Bridge(sys.argv[1], "claude-mem" if "claude-mem" in " ".join(sys.argv[2:]) else "sayonce").serve()
+    os._exit(0)  # A plain exit would wait for the call that first imported `threading`.

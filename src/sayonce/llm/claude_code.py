@@ -40,6 +40,7 @@ def ask(settings: CompressSettings, instructions: str, material: str) -> Complet
                 encoding="utf-8",
                 errors="replace",
                 timeout=_TIMEOUT,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     except subprocess.TimeoutExpired as error:
         raise ModelError(f"Claude Code gave no answer in {_TIMEOUT:.0f} seconds.") from error
