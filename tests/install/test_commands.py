@@ -72,6 +72,20 @@ def test_nothing_changes_without_consent(user, settings):
     assert settings.read_text("utf-8") == wired and user.pid()
 
 
+def test_with_json_the_talk_goes_to_standard_error(user, settings):
+    def wired(*command, **options):
+        done = user.run(*command, "--json", **options)
+        report = json.loads(done.stdout)
+        assert {"agent": "claude-code", "path": str(settings)} in report["planned"]
+        assert "~/.claude/settings.json" in done.stderr
+        return [row["agent"] for row in report["agents"] if row["wired"]]
+
+    assert wired("install", "--dry-run") == []
+    assert wired("install", "--no-backfill", stdin="y\ny\n") == ["claude-code"]
+    assert wired("uninstall", stdin="n\n") == ["claude-code"]
+    assert wired("uninstall", "--yes") == []
+
+
 def test_the_installed_hook_works_and_after_uninstall_does_nothing(user, settings):
     user.run(*INSTALL)
     wired = settings.read_bytes()

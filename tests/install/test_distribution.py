@@ -71,7 +71,7 @@ def assert_the_loop_runs(home):
 def assert_it_upgrades(home, source):
     settings = (home.path / ".claude/settings.json").read_bytes()
     release(home, source, "99.0.0")
-    run(home, "sayonce", "upgrade")
+    assert json.loads(run(home, "sayonce", "upgrade", "--json"))["version"] == "99.0.0"
     status = json.loads(run(home, "sayonce", "status", "--json"))
     assert (status["running"], status["version"]) == (True, "99.0.0")
     assert "integer cents" in run(home, "sayonce", "search", "cents", "--all-projects")

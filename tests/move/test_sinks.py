@@ -307,6 +307,16 @@ def test_a_failing_api_is_asked_ever_more_seldom_and_loses_nothing(rig, api):
     assert len({(path, headers["Idempotency-Key"]) for _, path, headers, _ in api.seen}) == 1
 
 
+def test_an_api_that_cannot_delete_what_merely_expired_is_no_trouble(rig, api):
+    api.statuses += [200, 405]
+    rig.turn_on(api_url=api.url)
+    old = rig.say("The export needs 6 GB of disk", kind=Kind.NOTE)
+    rig.settle()
+    ingest.remove(rig.core, [old])
+    rig.settle()
+    assert [method for method, *_ in api.seen] == ["POST", "DELETE"] and not rig.core.troubles
+
+
 def test_what_the_api_refuses_or_cannot_delete_is_reported_and_holds_up_nothing(rig, api):
     api.statuses += [422, 200, 405]
     rig.turn_on(api_url=api.url)

@@ -52,6 +52,11 @@ def test_dependencies_are_told_by_name_and_version_even_if_committed_at_once(wat
     ]
 
 
+def test_a_manifest_in_utf16_is_read(watching, shop):
+    (shop.root / "requirements.txt").write_text("httpx==0.28.1\r\n", "utf-16")
+    assert news(watching) == ["Dependencies in requirements.txt: added httpx ==0.28.1"]
+
+
 def test_a_folder_that_is_made_again_stays_watched(watching, shop):
     (shop.root / "pay").mkdir()
     news(watching)

@@ -11,7 +11,7 @@ from sources.rig import LONG_AGO, append, row
 from sayonce.errors import SayonceError
 from sayonce.memory.core import Core
 from sayonce.model import DAY, EventKind
-from sayonce.sources import read_transcript
+from sayonce.sources import backfill, read_transcript
 from sayonce.sources.transcripts import lines
 from sayonce.sources.transcripts.reading import Reading
 
@@ -171,3 +171,22 @@ def test_a_file_that_is_no_transcript_is_refused_by_name(core, tmp_path):
     (tmp_path / "notes.jsonl").write_text('{"text": "hello"}\n')
     with pytest.raises(SayonceError, match=r"notes\.jsonl is no transcript"):
         read_transcript(core, tmp_path / "notes.jsonl")
+
+
+def test_a_day_after_a_transcript_is_deleted_its_cursor_is_gone(core, start, shop, monkeypatch):
+    def cursors():
+        return sum(":cursor:" in key for key in core.store.state.under(""))
+
+    old = append("old", row(shop.root, "Long ago", at=LONG_AGO), at=LONG_AGO)
+    sources = start()
+    new = append("new", row(shop.root, "Today"))
+    append("kept", row(shop.root, "Still here"))
+    backfill.request(core)
+    monkeypatch.setattr(backfill, "_STALLED_SECONDS", 0)  # Nothing distils here.
+    sources.settle()
+    assert cursors() == 3
+    old.unlink()
+    new.unlink()
+    monkeypatch.setattr(core, "now", lambda: time.time() + 2 * DAY)
+    sources.settle("transcripts")
+    assert cursors() == 1 and len(sources.prompts()) == 3

@@ -1,15 +1,16 @@
 """Remote agents get the same tools and routes, and a token reaches only what it was made for."""
 
 import asyncio
-import inspect
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
+from harness import eventually
 from mcp import Client as McpClient
 from mcp.client.streamable_http import streamable_http_client
 
-from sayonce import Client, store
+from sayonce import Client
 from sayonce.api.mcp.tools import TOOLS
 from sayonce.client import Connection
 from sayonce.errors import NotAllowedError, NotFoundError
@@ -222,18 +223,24 @@ def test_the_client_refuses_plain_http_to_another_host():
     Client("http://memory.example.com", "token", allow_http=True)
 
 
-def test_the_servers_store_keeps_the_local_stores_names():
-    """The product's logic calls both, and the type checker sees only the local one."""
-    theirs = pytest.importorskip("sayonce.team.store", reason="The `team` extra is not installed.")
+def test_pushes_that_wait_for_one_project_hold_up_no_other_request(server, issue, database, project):
+    from sayonce.config import Config
+    from sayonce.team.access import grant_for
+    from sayonce.team.core import Server
 
-    def methods(table):
-        found = inspect.getmembers(table, inspect.isfunction)
-        return {name: list(inspect.signature(one).parameters) for name, one in found if name[0] != "_"}
+    token, other = issue("busy"), issue("calm", [f"{project}-other"])
+    busy = Server(database, Config()).core(grant_for(database, token))
+    path = f"/api/v1/sync/{busy.grant.spaces[0].id}"
 
-    differing = {
-        f"{table}.{name}"
-        for table in ("Memories", "Graph", "Tombstones", "Projects", "Entries", "Reviews")
-        for name, parameters in methods(getattr(theirs, table)).items()
-        if methods(getattr(store, table)).get(name, [])[: len(parameters)] != parameters
-    }
-    assert differing == {"Memories.touch", "Graph.add", "Graph.remove"}  # Only the server calls these.
+    def push(number):
+        change = {"uid": str(number), "words": {"text": f"Port {number} is taken."}}
+        return server.request("POST", path, token, json={"changes": [change]}).status_code
+
+    with ThreadPoolExecutor(46) as pool:  # More than the server has threads.
+        with busy.store.write():
+            pushes = pool.map(push, range(45))
+            eventually(lambda: database.rows("SELECT 1 FROM pg_locks WHERE NOT granted"))
+            saving = pool.submit(Client(server.url, other).save, PNPM)
+            assert saving.result(timeout=30).text == PNPM
+            assert server.request("GET", "/api/v1/memories", token).json() == {"results": []}
+        assert set(pushes) == {200}

@@ -8,9 +8,12 @@ import pytest
 from team.machine import settle
 
 from sayonce import Client
+from sayonce.api.mcp import tools
+from sayonce.api.mcp.asker import Asker
 from sayonce.client import Connection
 from sayonce.errors import NotAllowedError, UnavailableError
 from sayonce.memory import ingest, revise
+from sayonce.memory.learn import skills
 from sayonce.model import Caller, Kind, Memory, Origin, Status
 from sayonce.sync import links
 
@@ -248,6 +251,41 @@ def test_a_change_whose_answer_was_lost_is_stored_once_and_can_be_forgotten(memb
     alice.forget(CENTS)
     settle(alice, bob)
     assert [memory.text for memory in bob.all()] == [PNPM]
+
+
+def test_wherever_an_agent_sees_a_teammates_or_an_imported_memory_it_is_told_whose(member, server, issue):
+    alice, bob = member("alice"), member("bob")
+    for subject in ("keys", "sessions", "queues"):
+        remember(alice, f"Give Redis {subject} a prefix.", kind=Kind.FEEDBACK, tags=("redis",))
+        remember(
+            bob, f"Give Kafka {subject} a suffix.", kind=Kind.FEEDBACK, tags=("kafka",), origin=Origin.IMPORT
+        )
+    Client(server.url, issue("nightly")).save("Redis needs a prefix of at most 6 letters.")
+    settle(alice, bob)
+    for change in skills.changes(bob.core, bob.project.id, set()):
+        change.apply(bob.core)
+    assert bob.sync()["sent"] == 1  # The skill of its own, and none made of alice's words.
+    asker, ids = Asker(bob.core, Caller(agent="codex"), bob.project), [memory.id for memory in bob.all()]
+    for lines in (
+        bob.briefing().splitlines(),
+        tools.memory_search(asker, "prefix suffix"),
+        tools.memory_recent(asker),
+        tools.memory_timeline(asker, query="prefix", before=20, after=20),
+        tools.memory_get(asker, ids),
+    ):
+        for word, label in (("prefix", "from teammate"), ("suffix", "imported")):
+            shown = [line for line in lines if word in line]
+            assert shown and all(label in line for line in shown), lines
+
+
+def test_a_memory_that_the_server_refuses_is_a_trouble_until_it_is_gone(member):
+    alice = member("alice")
+    remember(alice, PNPM, kind=Kind.RULE, ref="".join(map(chr, range(0x4E00, 0x4E00 + 990))))
+    alice.sync()
+    assert "cannot store #1" in str(alice.core.problems())
+    alice.forget(PNPM)
+    alice.sync()
+    assert alice.core.problems() == []
 
 
 def test_a_cursor_does_not_skip_a_transaction_that_commits_late(member, database):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import subprocess
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 
 import click
@@ -13,7 +13,7 @@ import click
 from sayonce.agents import AGENTS
 from sayonce.agents.base import Agent
 from sayonce.agents.wiring import Purpose
-from sayonce.cli.common import agreed, api, examples, print_table, short_path
+from sayonce.cli.common import Json, agreed, api, as_json, examples, print_json, print_table, short_path
 from sayonce.cli.daemon import stop_daemon
 from sayonce.cli.move import offer_imports
 from sayonce.cli.sources import offer_backfill
@@ -48,44 +48,48 @@ _PAUSED_BY_UNINSTALL = "uninstalled"  # A file in SAYONCE_HOME.
 @_YES
 @click.option("--no-backfill", is_flag=True, help="Do not offer to read past conversations and commits.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
-def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool) -> None:
+@as_json
+def install(names: tuple[str, ...], yes: bool, no_backfill: bool, dry_run: bool, as_json: bool) -> None:
     """Wire your agents to sayonce, and start the daemon."""
-    home = paths.home()
+    home, report = paths.home(), _report(as_json)
     agents = [
         agent for agent in AGENTS.values() if (agent.name in names if names else status.is_found(agent))
     ]
     if not agents:
         click.echo("Found no coding agent here. Once there is one, run `sayonce install` again.")
     plans, errors = _plans(agents, home)
-    if plans:
+    planned = [change for changes in plans.values() for change in changes]
+    if planned:
         click.echo("sayonce would add to these files, and leave the rest of them as it is:\n")
-        _print_changes([change for changes in plans.values() for change in changes])
+        _print_changes(planned)
         click.echo(f"{_WATCHING}\n")
     if not dry_run:
         chosen, approve = _choose(plans, yes, named=bool(names))
         if plans and not chosen and sys.stdin.isatty():  # A person said no, which covers the watchers too.
             click.echo("Nothing was changed, and the daemon was not started.")
-            _raise_all(errors)
-            return
-        _start_daemon(home)
-        errors += _wire(chosen, home, approve)
-        offer_imports(yes)
-        if not no_backfill:
-            offer_backfill(yes)
-        _say_what_is_next(home)
+        else:
+            _start_daemon(home)
+            errors += _wire(chosen, home, approve)
+            offer_imports(yes)
+            if not no_backfill:
+                offer_backfill(yes)
+            _say_what_is_next(home)
+    report(_outcome(planned, home))
     _raise_all(errors)
 
 
 @click.command(epilog=examples("sayonce uninstall"))
 @_YES
-def uninstall(yes: bool) -> None:
+@as_json
+def uninstall(yes: bool, as_json: bool) -> None:
     """Take sayonce out of every agent's settings. Memories are kept."""
-    home = paths.home()
+    home, report = paths.home(), _report(as_json)
     changes, errors = engine.plan_undo(home)
     if changes:
         click.echo("sayonce would take its own entries out of these files:\n")
         _print_changes(changes)
         if not (yes or agreed("Go ahead?", required=True)):
+            report(_outcome(changes, home))
             return
     errors += engine.undo(engine.plan_undo(home)[0], home)
     _stop_recording(home)
@@ -95,24 +99,46 @@ def uninstall(yes: bool) -> None:
         click.echo(f"{agent.title} still has the plugin. Remove it there with `/plugin uninstall sayonce`.")
     if Path(home, paths.DATABASE).exists():
         click.echo(f"Your memories stay in {short_path(Path(home))}. Delete that folder to destroy them.")
+    report(_outcome(changes, home))
     _raise_all(errors)
 
 
 @click.command(epilog=examples("sayonce upgrade"))
-def upgrade() -> None:
+@as_json
+def upgrade(as_json: bool) -> None:
     """Reinstall from where sayonce came from, and restart the daemon."""
-    origin = upgrading.source()
+    origin, report = upgrading.source(), _report(as_json)
     click.echo(f"Upgrading sayonce {VERSION} from {origin.requirement}.")
     if sys.platform == "win32":  # It cannot replace a library that is loaded.
         stop_daemon()
     upgrading.reinstall(origin)
     stop_daemon()
     for arguments in (["--version"], ["doctor"]):  # In a new process, since this one is the old code.
-        subprocess.run([sys.executable, "-P", "-m", "sayonce.cli", *arguments])
-    if not web.running(paths.home()):
+        subprocess.run([sys.executable, "-P", "-m", "sayonce.cli", *arguments], stdout=sys.stdout)
+    if not (daemon := web.running(paths.home())):
         raise SayonceError(
             f"The new version is installed, but did not start. See {web.log_of(paths.home())}."
         )
+    report({"source": origin.requirement, "previous": VERSION, "version": daemon["version"]})
+
+
+def _report(as_json: bool) -> Callable[[Json], None]:
+    """With --json, all that is said and asked on the way goes to standard error, until this is called."""
+    talk = click.get_current_context().with_resource(ExitStack())
+    if as_json:
+        talk.enter_context(redirect_stdout(sys.stderr))
+
+    def report(outcome: Json) -> None:
+        talk.close()
+        if as_json:
+            print_json(outcome)
+
+    return report
+
+
+def _outcome(planned: Sequence[Change], home: str) -> Json:
+    files = [{"agent": change.receipt.agent, "path": str(change.file.path)} for change in planned]
+    return {"planned": files, "agents": status.wiring_status(home)}
 
 
 def _plans(agents: Sequence[Agent], home: str) -> tuple[dict[Agent, list[Change]], list[SettingsError]]:

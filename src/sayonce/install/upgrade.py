@@ -52,7 +52,10 @@ def reinstall(origin: Source) -> None:
     install = [*_installer(), "--quiet", "--only-binary", "cryptography", *target]
     # As in install.sh: the lock is named from its own folder, and may not fit an older system.
     has_lock = folder and (folder / _LOCK).exists()
-    if not has_lock or subprocess.run([*install, "--constraint", _LOCK], cwd=folder).returncode:
+    if (
+        not has_lock
+        or subprocess.run([*install, "--constraint", _LOCK], cwd=folder, stdout=sys.stdout).returncode
+    ):
         _run(install, folder)
     if not folder and util.find_spec("pip"):  # pip keeps what it has if the version number is the same.
         _run([*install, "--force-reinstall", "--no-deps"], folder)
@@ -67,7 +70,7 @@ def _installer() -> list[str]:
 
 
 def _run(command: list[str], folder: Path | None) -> None:
-    if subprocess.run(command, cwd=folder).returncode:
+    if subprocess.run(command, cwd=folder, stdout=sys.stdout).returncode:
         raise SayonceError(
             f"`{' '.join(command)}` failed, and sayonce was not upgraded. "
             "Clear the cause above, then run `sayonce upgrade` again."

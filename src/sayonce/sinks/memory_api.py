@@ -70,7 +70,7 @@ class MemoryApi(Sink):
             state.set(key, digest(body))
         elif sent and not body:
             status = self._ask("DELETE", f"/memories/{quote(uid, safe='')}", _CANNOT_DELETE)
-            if status in _CANNOT_DELETE and memory is None:
+            if status in _CANNOT_DELETE and self.core.store.tombstones.get(uid):  # Not if it only expired.
                 self._warn(
                     "kept", f"The Memory API did not delete a forgotten memory ({status}). Remove it there."
                 )

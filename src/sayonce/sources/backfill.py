@@ -17,11 +17,10 @@ from sayonce.sources.commits.recording import Checkout
 from sayonce.sources.switch import Switch
 from sayonce.sources.transcripts import places
 from sayonce.sources.transcripts.places import Found
-from sayonce.sources.transcripts.reading import Reading
+from sayonce.sources.transcripts.reading import BACKFILL_CURSORS, Reading
 
 logger = logging.getLogger(__name__)
 _PROGRESS = "backfill:progress"
-_CURSORS = "backfill:cursor:"
 _TIPS = "backfill:tips:"
 _READ_AT_ONCE = 500  # Commits.
 # Events are distilled in the order of arrival, so a live one would wait behind any that we run ahead by.
@@ -121,10 +120,14 @@ class Backfill:
         done.transcripts, done.bytes = max(done.transcripts, len(unread)), max(done.bytes, left)
         for found in unread:
             path = Path(found.path)
-            if core.store.state.get(_CURSORS + digest(path), {}).get("stamp"):
-                core.store.state.delete(_CURSORS + digest(path))  # Read before, but withheld.
+            if core.store.state.get(BACKFILL_CURSORS + digest(path), {}).get("stamp"):
+                core.store.state.delete(BACKFILL_CURSORS + digest(path))  # Read before, but withheld.
             reading = Reading(
-                core, found.agent, path, prefix=_CURSORS, wanted=lambda event: switch.was_on(event.time)
+                core,
+                found.agent,
+                path,
+                prefix=BACKFILL_CURSORS,
+                wanted=lambda event: switch.was_on(event.time),
             )
             prompts_before, more = done.prompts_added, True
             while more and switch.is_on():
@@ -175,7 +178,7 @@ def _note_unreadable(done: Progress, error: Exception) -> None:
 def _unread_transcripts(core: Core) -> list[Found]:
     if not core.config.capture.transcripts:
         return []
-    cursors = core.store.state.under(_CURSORS)
+    cursors = core.store.state.under(BACKFILL_CURSORS)
     finished = {name for name, cursor in cursors.items() if cursor["stamp"] and not cursor["withheld"]}
     old = (found for found in places.find(core) if places.is_old(core, found))
     unread = (found for found in old if digest(Path(found.path)) not in finished)

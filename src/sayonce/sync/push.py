@@ -45,9 +45,11 @@ def _send(channel: Channel, changes: list[Change]) -> None:
             channel.agree(change.uid, channel.base(change.uid) or Base())
     body = wire.Push(changes=changes).model_dump(mode="json", exclude_defaults=True)
     answer = understood(wire.Pushed, channel.link.connect().post(channel.path, body))
+    for change in changes:
+        core.troubles.pop(f"team:refused:{change.uid}", None)
     for uid in answer.refused:
         if memory := core.store.memories.by_uid(uid):
-            core.troubles["team:refused"] = (
+            core.troubles[f"team:refused:{uid}"] = (
                 f"The team's server cannot store #{memory.id}. Reword it with `sayonce review`."
             )
 

@@ -1,6 +1,7 @@
 """Put the server together from the daemon's own routes and tools, and run it."""
 
 import socket
+import sys
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
@@ -54,6 +55,7 @@ def create_app(server: Server, rate: int) -> FastAPI:
 def serve(server: Server, host: str, port: int, rate: int, announce: Callable[[str], None]) -> None:
     """Until a signal ends it."""
     app = create_app(server, rate)
+    sys.setswitchinterval(0.0005)  # Else a writer waits for the readers after each of its statements.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listening = socket.create_server((host, port), family=family, backlog=1_024)

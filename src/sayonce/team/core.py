@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -38,6 +40,8 @@ class Server:
         self.database = database
         self.config = config
         self.pace = Pace()
+        # By project. A push that waits here holds no thread or connection that other requests need.
+        self.turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self.troubles: dict[str, str] = {}
         self.index = self  # `Embedding` reports there that it is no longer `loading`.
         self.loading = True
@@ -84,7 +88,7 @@ class TeamCore:
         self.index = _Index(server, self.store)
 
     def as_core(self) -> Core:
-        """It has every part that the server's routes and tools reach; the tests call them all."""
+        """It has every part that the server's routes and tools reach; a test holds it to that."""
         return cast(Core, self)
 
     def now(self) -> float:

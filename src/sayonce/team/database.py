@@ -21,6 +21,7 @@ from sayonce.model import Json, one_line
 Connection = psycopg.Connection[Json]
 _SCHEMA_LOCK = 0x7361796F6E6365
 _CONNECTIONS = 10
+_CONNECT_SECONDS, _QUEUE_SECONDS = 1.5, 10.0
 _PGVECTOR = (0, 8)  # The first whose index scan goes on until enough rows have passed a filter.
 # No statement is prepared: each is planned for its own project, which may be tiny or huge.
 _OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None, "connect_timeout": 10}
@@ -36,20 +37,22 @@ class Database:
         _prepare(url)
         # Writers queue for a project's lock, and must leave connections for those who only read.
         self.writers = threading.Semaphore(_CONNECTIONS // 2)
+        # Requests queue here, so that the pool's own wait is only for a database that does not answer.
+        self._free = threading.Semaphore(_CONNECTIONS)
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             url,
             kwargs=_OPTIONS | {"row_factory": dict_row},
             configure=_configure,
             min_size=1,
             max_size=_CONNECTIONS,
-            timeout=10,
+            timeout=_CONNECT_SECONDS,
             reconnect_timeout=2,  # Then the next request tries anew, in place of an ever longer wait.
             open=True,
         )
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        with explained():
+        with self._slot(), explained():
             connection = self._pool.getconn()
             try:
                 self._pool.check_connection(connection)
@@ -61,6 +64,15 @@ class Database:
                 yield connection
             finally:
                 self._pool.putconn(connection)
+
+    @contextmanager
+    def _slot(self) -> Iterator[None]:
+        if not self._free.acquire(timeout=_QUEUE_SECONDS):
+            raise UnavailableError("The team's server is too busy. Try again in a moment.")
+        try:
+            yield
+        finally:
+            self._free.release()
 
     def rows(self, sql: str, parameters: Json | None = None) -> list[Json]:
         with self.connection() as connection:

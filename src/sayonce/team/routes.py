@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel
+from starlette.concurrency import run_in_threadpool
 
 from sayonce.api import scope
 from sayonce.api.routes import writing
@@ -116,9 +117,11 @@ def join(server: TheServer, grant: TheGrant, asked: wire.Join) -> wire.Joined:
 
 
 @router.post("/api/v1/sync/{space_id}")
-def push(server: TheServer, grant: TheGrant, space: TheSpace, batch: wire.Push) -> wire.Pushed:
+async def push(server: TheServer, grant: TheGrant, space: TheSpace, batch: wire.Push) -> wire.Pushed:
     """Take a machine's changes."""
-    return exchange.push(server.core(replace(grant, spaces=(space,))), space, batch)
+    team = server.core(replace(grant, spaces=(space,)))
+    async with server.turns[space.id]:
+        return await run_in_threadpool(exchange.push, team, space, batch)
 
 
 @router.get("/api/v1/sync/{space_id}")

@@ -79,7 +79,7 @@ class Asker:
     def _label(self, memory: Memory) -> str:
         notes = [
             memory.kind,
-            voice.source(memory) if memory.standing or memory.origin is Origin.AGENT else "",
+            voice.source(memory) if memory.standing or memory.origin in (Origin.AGENT, Origin.TEAM) else "",
             "" if memory.status is Status.ACTIVE else memory.status,
             "possibly stale" if memory.stale else "",
             "" if self.project else memory.project or "",

@@ -76,7 +76,9 @@ def _when(memory: Memory, now: float) -> str:
 
 def source(memory: Memory) -> str:
     if memory.kind is Kind.SKILL and memory.details.get("made_from"):
-        return "skill, gathered from earlier corrections"
+        return (
+            f"skill, gathered from {'imported' if memory.details.get('imported') else 'earlier'} corrections"
+        )
     match memory.origin:
         case Origin.USER if memory.details.get("accepted"):
             return "the user agreed to this"

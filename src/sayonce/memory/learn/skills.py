@@ -78,7 +78,9 @@ def _is_maintained(skill: Memory) -> bool:
 
 
 def _may_join(memory: Memory) -> bool:
-    return memory.status is Status.ACTIVE and len(memory.text) <= _LONGEST_SOURCE
+    """Not a teammate's: it would lose its author here, and go back to the team from every machine."""
+    fits = memory.status is Status.ACTIVE and len(memory.text) <= _LONGEST_SOURCE
+    return fits and memory.origin is not Origin.TEAM
 
 
 def _members(core: Core, skill: Memory, leaving: set[int]) -> list[Memory]:
@@ -141,6 +143,7 @@ def _built(skill: Memory, members: Sequence[Memory]) -> Memory:
         project_id=members[0].project_id,
         time=members[-1].time,
         details={key: skill.details[key] for key in ("topic", "anchor")}
+        | ({"imported": True} if any(member.origin is Origin.IMPORT for member in members) else {})
         | {
             "made_from": made_from,
             "quoted": digest(text, *made_from),

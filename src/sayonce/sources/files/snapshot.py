@@ -14,6 +14,7 @@ from pathlib import Path
 
 from sayonce import git
 from sayonce.edge import paths
+from sayonce.edge.files import encoding_of
 from sayonce.sources.files import manifests
 from sayonce.sources.files.manifests import Dependencies
 
@@ -93,7 +94,8 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 def _dependencies(root: Path, path: str) -> Dependencies | None:
     with suppress(OSError):
         if (root / path).stat().st_size <= manifests.LARGEST:
-            return manifests.dependencies(path, (root / path).read_text("utf-8", "replace"))
+            data = (root / path).read_bytes()  # PowerShell writes `pip freeze > requirements.txt` as UTF-16.
+            return manifests.dependencies(path, data.decode(encoding_of(data), "replace"))
     return None
 
 

@@ -20,6 +20,7 @@ from sayonce.sources.transcripts import lines
 from sayonce.sources.transcripts.places import is_switched_off
 
 SKIPPED_ROWS = "transcripts:skipped_rows"
+LIVE_CURSORS, BACKFILL_CURSORS = "transcripts:cursor:", "backfill:cursor:"
 _BATCH_EVENTS = 25  # Hooks wait for the transaction, so it stays short.
 _BATCH_BYTES = 256 << 10
 _ROWS_TO_RECOGNISE = 50

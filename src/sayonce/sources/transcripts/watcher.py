@@ -8,14 +8,13 @@ from pathlib import Path
 
 from sayonce.agents import transcripts
 from sayonce.memory.core import Core
-from sayonce.model import digest
+from sayonce.model import DAY, digest
 from sayonce.sources.rest import Rest
 from sayonce.sources.switch import Switch
 from sayonce.sources.transcripts import places
 from sayonce.sources.transcripts.places import Found
-from sayonce.sources.transcripts.reading import Reading, stamp_of
+from sayonce.sources.transcripts.reading import BACKFILL_CURSORS, LIVE_CURSORS, Reading, stamp_of
 
-_CURSORS = "transcripts:cursor:"
 _ACTIVE_SECONDS = 600.0  # A file written this lately is checked at every step, the others less often.
 _MOST_ACTIVE = 20
 
@@ -34,14 +33,16 @@ class TranscriptWatcher:
         self._active: dict[str, Found] = {}
         self._due: dict[str, Found] = {}
         self._holding: dict[str, tuple[Found, Reading]] = {}
+        self._swept_at = 0.0
         self.problems: dict[str, str] = {}  # By path.
         places.note_folders(core, transcripts.folders())
-        self._drop_cursors_of_deleted_files()
 
     def step(self) -> bool:
         if not self._switch.is_on():
             return False
         with self._lock:
+            if self._core.now() - self._swept_at > DAY:
+                self._drop_deleted()
             if not self._due:
                 self._look(everywhere=self._rest.is_over)
             if self._due:
@@ -79,7 +80,7 @@ class TranscriptWatcher:
         stamp = stamp_of(found.status)
         if found.path not in self._stamps:
             is_history = found.status.st_mtime < self._core.installed_at and places.is_old(self._core, found)
-            saved = self._core.store.state.get(_CURSORS + digest(Path(found.path)), {})
+            saved = self._core.store.state.get(LIVE_CURSORS + digest(Path(found.path)), {})
             self._stamps[found.path] = stamp if is_history else saved.get("stamp", "")
         if stamp != self._stamps[found.path]:
             self._due[found.path] = found
@@ -92,7 +93,7 @@ class TranscriptWatcher:
             core,
             found.agent,
             Path(found.path),
-            prefix=_CURSORS,
+            prefix=LIVE_CURSORS,
             wanted=lambda event: event.time >= start and self._switch.was_on(event.time),
         )
         self._holding.pop(found.path, None)
@@ -110,8 +111,13 @@ class TranscriptWatcher:
         if reading.reply_due:
             self._holding[found.path] = (found, reading)
 
-    def _drop_cursors_of_deleted_files(self) -> None:
-        state = self._core.store.state
-        present = {digest(Path(found.path)) for found in places.find(self._core)}
-        for name in state.under(_CURSORS).keys() - present:
-            state.delete(_CURSORS + name)
+    def _drop_deleted(self) -> None:
+        """Agents delete old transcripts. The marks of history stay: they were all set on the first day."""
+        self._swept_at, store = self._core.now(), self._core.store
+        present = {found.path for found in places.find(self._core)}
+        self._stamps = {path: stamp for path, stamp in self._stamps.items() if path in present}
+        self.problems = {path: problem for path, problem in self.problems.items() if path in present}
+        names = {digest(Path(path)) for path in present}
+        for prefix in (LIVE_CURSORS, BACKFILL_CURSORS):
+            for name in store.state.under(prefix).keys() - names:
+                store.state.delete(prefix + name)

@@ -80,9 +80,12 @@ class Memories:
         """A pin holds on one person's machine."""
         return []
 
-    def find(self, where: Filter, limit: int = 0, offset: int = 0) -> list[Memory]:
+    def find(
+        self, where: Filter, limit: int = 0, offset: int = 0, *, oldest_first: bool = False
+    ) -> list[Memory]:
         condition, parameters = conditions(where)
-        page = "ORDER BY m.time DESC, m.id DESC LIMIT %(limit)s OFFSET %(offset)s"
+        order = "m.time, m.id" if oldest_first else "m.time DESC, m.id DESC"
+        page = f"ORDER BY {order} LIMIT %(limit)s OFFSET %(offset)s"
         return self._select(f"{condition} {page}", **parameters, limit=limit or None, offset=offset)
 
     def texts(self, where: Filter, held_after: float, limit: int) -> dict[int, str]:
