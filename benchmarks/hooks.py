@@ -3,6 +3,7 @@
     python benchmarks/hooks.py [--rows N]
 
 Runs the installed command in a scratch home with the default embedder, on generated commits and 200 rules.
+The hooks are then timed again while a compressing model takes 30 seconds over each request.
 """
 
 import argparse
@@ -11,15 +12,52 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections.abc import Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median, quantiles
 
 from importing import SAYONCE, write_rows
 
-ROUNDS = 40
+ROUNDS = 100
+MODEL_SECONDS = 30
 IDLE_SECONDS = 60
+BARE = "python -c pass"
 HELLO = b'{"jsonrpc":"2.0","id":1,"method":"initialize"}\n{"jsonrpc":"2.0","id":2,"method":"tools/list"}\n'
+
+
+class SlowModel(BaseHTTPRequestHandler):
+    asked, released = threading.Event(), threading.Event()
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.asked.set()
+        self.released.wait(MODEL_SECONDS)
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"message": {"content": '[{"id": 0}]'}}]}).encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def compare(title: str, jobs: dict[str, Callable[[int], object]], rounds: range) -> float:
+    """Time the jobs in turns. Returns the seconds of a bare start."""
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for n in rounds:
+        for name, job in jobs.items():
+            time.sleep(0.05)
+            start = time.perf_counter()
+            job(n)
+            times[name].append(time.perf_counter() - start)
+    bare = median(times.pop(BARE))
+    print(f"{title}. A bare start takes {bare * 1000:.0f} ms. Median and 95th percentile, in bare starts:")
+    for name, taken in times.items():
+        slow = quantiles(taken, n=20)[-1]
+        print(f"  {name:24} {median(taken) / bare:4.1f}  {slow / bare:4.1f}  ({slow * 1000:.0f} ms)")
+    return bare
 
 
 def measure(home: Path, rows: int) -> None:
@@ -50,33 +88,50 @@ def measure(home: Path, rows: int) -> None:
     run(f"{SAYONCE} import -", "\n".join(rules).encode())
     run(f"{SAYONCE} import ~/rows.jsonl")
     pid = json.loads(run(f"{SAYONCE} status --wait --json"))["pid"]
-    jobs = {
-        "python -c pass": lambda n: run(f"{sys.executable} -c pass"),
+    hooks: dict[str, Callable[[int], object]] = {
+        BARE: lambda n: run(f"{sys.executable} -c pass"),
         "before a tool": lambda n: tool("PreToolUse", n),
         "after a tool": lambda n: tool("PostToolUse", n),
         "session start": lambda n: hook("SessionStart", session_id=f"new{n}", source="startup"),
         "prompt": lambda n: hook("UserPromptSubmit", prompt=f"Please look into {texts[n][:120]}"),
+    }
+    commands: dict[str, Callable[[int], object]] = {
         "MCP start to tools/list": lambda n: run("~/.sayonce/bin/sayonce-mcp", HELLO),
         "sayonce search": lambda n: run(f"{SAYONCE} search {texts[n][:40]}"),
     }
-    times: dict[str, list[float]] = {name: [] for name in jobs}
+
+    def compare_beside_a_slow_model() -> None:
+        for n in range(ROUNDS):  # Enough work to keep the model busy to the end.
+            edit = {"tool_name": "Bash", "tool_input": {"command": f"sed -i s/a/b/ part{n}.py"}}
+            hook("PostToolUse", session_id=f"work{n}", tool_use_id=f"edit{n}", **edit)
+            hook("Stop", session_id=f"work{n}", last_assistant_message=f"Fixed the total of part {n}.")
+        run(f"{SAYONCE} status --wait")
+        model = ThreadingHTTPServer(("127.0.0.1", 0), SlowModel)
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        for setting in (f"url http://127.0.0.1:{model.server_port}", "model slow", "provider openai"):
+            run(f"{SAYONCE} config compress.{setting}")
+        waiting = threading.Thread(target=run, args=[f"{SAYONCE} status --wait"])  # Starts the job now.
+        waiting.start()
+        try:
+            if not SlowModel.asked.wait(180):
+                raise SystemExit("The model was never asked.")
+            compare(f"With a model that takes {MODEL_SECONDS} s", hooks, range(ROUNDS, 2 * ROUNDS))
+            if not waiting.is_alive():
+                raise SystemExit("The model's work ended before the measurement did.")
+        finally:
+            run(f"{SAYONCE} config compress.provider off")
+            SlowModel.released.set()
+            waiting.join()
+
     try:
-        for n in range(ROUNDS):
-            for name, job in jobs.items():
-                time.sleep(0.05)
-                start = time.perf_counter()
-                job(n)
-                times[name].append(time.perf_counter() - start)
-        bare = median(times["python -c pass"])
-        print(f"A bare start takes {bare * 1000:.0f} ms. Median and 95th percentile, as multiples of it:")
-        for name, taken in list(times.items())[1:]:
-            print(f"  {name:24} {median(taken) / bare:4.1f}  {quantiles(taken, n=20)[-1] / bare:4.1f}")
+        bare = compare("On default settings", hooks | commands, range(ROUNDS))
         run(f"{SAYONCE} status --wait")
         time.sleep(10)
         before = processor_seconds(pid)
         time.sleep(IDLE_SECONDS)
         share = (processor_seconds(pid) - before) / IDLE_SECONDS
         print(f"Idle: {share:.2%} of a core, {megabytes(pid):.0f} MB resident.")
+        compare_beside_a_slow_model()
         run(f"{SAYONCE} stop")
         start = time.perf_counter()
         briefed = b"additionalContext" in hook("SessionStart", session_id="cold", source="startup")

@@ -1,16 +1,22 @@
 """A default run calls no one, and writes only where it said it would."""
 
+import json
+import os
 import re
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 from harness import SAYONCE, eventually
+from interfaces.bridge import server
+
+from sayonce.edge import launchers
 
 WRITING = re.compile(
     r"O_WRONLY|O_RDWR|O_CREAT|^\d+ +(?:mkdir|rename|unlink|rmdir|symlink|link|chmod|truncate)"
 )
-CALLS = "connect,sendto,%file"
+CALLS = "connect,bind,sendto,sendmsg,sendmmsg,%file"
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
@@ -21,24 +27,31 @@ def test_nothing_leaves_the_machine_and_nothing_is_written_elsewhere(home, tmp_p
     shop = home.repository()
     home.env["PYTHONDONTWRITEBYTECODE"] = "1"
 
-    def traced(name, *arguments):
-        strace = ["strace", "-f", "-qq", "--seccomp-bpf", "-y", "-e", f"trace={CALLS}", "-o", tmp_path / name]
-        return subprocess.Popen(
-            [*strace, SAYONCE, *arguments], cwd=shop, env=home.env, stderr=subprocess.DEVNULL
-        )
+    def traced(*command):
+        trace = tmp_path / os.urandom(4).hex()
+        return ["strace", "-f", "-qq", "--seccomp-bpf", "-y", "-e", f"trace={CALLS}", "-o", trace, *command]
 
-    with traced("daemon", "start"):
+    def run(*command, **payload):
+        stdin = json.dumps(payload | {"session_id": "traced", "cwd": str(shop)}).encode()
+        subprocess.run(traced(*command), input=stdin, cwd=shop, env=home.env, check=True)
+
+    hook, bridge = (launchers.path_of(str(home.store), name) for name in (launchers.HOOK, launchers.BRIDGE))
+    daemon = subprocess.Popen(traced(SAYONCE, "start"), cwd=shop, env=home.env, stderr=subprocess.DEVNULL)
+    with daemon, ExitStack() as ending:
+        ending.callback(home.stop)
         eventually(home.pid, 120)
-        assert traced("install", "install", "claude-code", "--yes").wait() == 0
-        home.say("From now on, always keep prices in integer cents.", shop)
+        run(SAYONCE, "install", "claude-code", "--yes")
+        rule = "From now on, always keep prices in integer cents."
+        run(hook, "claude-code", hook_event_name="UserPromptSubmit", prompt=rule)
+        with server(home, shop, command=traced(bridge)) as session:
+            assert "cents" in session.call("memory_search", query="prices")
         home.ran("pytest", shop, output="1 failed", exit_code=1)
         home.hook("Stop", shop, last_assistant_message="One test still fails.")
         home.git(shop, "commit", "--allow-empty", "-m", "Keep prices in cents")
         assert "integer cents" in home.briefing(shop)
-        assert traced("doctor", "doctor").wait() == 0
+        run(SAYONCE, "doctor")
         home.run("forget", home.results("search", "prices", cwd=shop)[0]["id"], "--confirm")
         home.run("dream")
-        home.stop()
 
     calls = [line for trace in tmp_path.iterdir() for line in trace.read_text(errors="replace").splitlines()]
     addresses = {found for line in calls for found in re.findall(r'inet_(?:addr|pton)\([^"]*"([^"]+)"', line)}
@@ -47,7 +60,7 @@ def test_nothing_leaves_the_machine_and_nothing_is_written_elsewhere(home, tmp_p
         path
         for line in calls
         if WRITING.search(line) and "= -1" not in line
-        for path in re.findall(r'"(/[^"]*)"', line)
+        for path in re.findall(r'"(/[^"]*)"', line) + re.findall(r"= \d+<(/[^>]*)>", line)
     }
     allowed = (
         str(home.store),

@@ -1,12 +1,15 @@
 """`install`, `uninstall` and `doctor`, as a user runs them."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from harness import Home
+from harness import Home, eventually, processes_of
+
+from sayonce.edge import hook
 
 INSTALL = ("install", "--yes", "--no-backfill")
 SETTINGS = '\ufeff{"model": "opus", "hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}]}}'
@@ -90,6 +93,11 @@ def test_the_installed_hook_works_and_after_uninstall_does_nothing(user, setting
     user.run(*INSTALL)
     wired = settings.read_bytes()
     assert "already wired" in user.run(*INSTALL).stdout and settings.read_bytes() == wired
+    merged = json.loads(wired)
+    assert merged["model"] == "opus" and merged["hooks"]["SessionStart"].pop(0) == {
+        "hooks": [{"command": "mine"}]
+    }
+    assert {json.dumps(groups).count("sayonce-hook") for groups in merged["hooks"].values()} == {1}
     command, words = installed_hook(settings, "UserPromptSubmit"), "Sửa giỏ hàng, корзина 🛒"
     fire(user, command, hook_event_name="UserPromptSubmit", prompt=words)
     assert [memory["text"] for memory in user.everything()] == [words]
@@ -99,6 +107,7 @@ def test_the_installed_hook_works_and_after_uninstall_does_nothing(user, setting
     late = fire(user, command, hook_event_name="SessionStart")  # From a conversation that is still open.
     assert (late.returncode, late.stdout, late.stderr) == (0, b"", b"")
     assert not user.pid() and not (user.store / "daemon.starting").exists()
+    eventually(lambda: not processes_of(user))
     assert [memory["text"] for memory in user.everything()] == [words]
 
 
@@ -140,3 +149,20 @@ def test_doctor_finds_a_broken_launcher_and_a_lost_hook_and_repair_mends_both(us
 def test_doctor_reports_a_daemon_that_cannot_start(user):
     (user.store / "memory.db").mkdir()
     assert "memory.db" in failures(user)["daemon"]
+
+
+def test_a_hook_gives_up_before_its_agent_would_and_no_agent_waits_over_ten_seconds(user, monkeypatch):
+    files = {
+        ".claude/settings.json": 1,
+        ".codex/hooks.json": 1,
+        ".gemini/settings.json": 1_000,
+        ".cursor/hooks.json": 1,
+    }
+    user.run(*INSTALL, "claude-code", "codex", "gemini", "cursor")
+    monkeypatch.delenv("SAYONCE_HOOK_SECONDS")
+    plugin = Path(__file__).parents[2] / "plugin/hooks.json"
+    for file, per_second in (files | {plugin: 1}).items():
+        text = (user.path / file).read_text("utf-8")
+        seconds = [int(timeout) / per_second for timeout in re.findall(r'"timeout": (\d+)', text)]
+        assert len(seconds) == len(re.findall(r'"command": "(?!.*sayonce-mcp)', text)) > 0
+        assert hook._patience() < min(seconds) and max(seconds) <= 10

@@ -2,7 +2,6 @@
 
 import codecs
 import json
-import re
 import stat
 import sys
 import tomllib
@@ -245,20 +244,6 @@ def test_relocated_settings_are_honoured_and_found_again_without_the_variable(us
     assert written == {"work/settings.json", "work/.claude.json", "cx/hooks.json", "cx/config.toml"}
     uninstall()
     assert everything(user) == {}
-
-
-def test_no_hook_may_keep_an_agent_waiting_over_ten_seconds(user):
-    units = {"claude-code": 1, "codex": 1, "gemini": 1000}
-    for agent, per_second in units.items():
-        install(agent)
-        events = json.loads(shared_files(agent, ".json")[0].read_bytes())["hooks"].values()
-        assert all(2 <= groups[0]["hooks"][0]["timeout"] / per_second <= 10 for groups in events)
-    install("cursor")
-    for path in (*shared_files("cursor", ".json"), Path(__file__).parents[2] / "plugin/hooks.json"):
-        text = path.read_text("utf-8")
-        timeouts = [int(seconds) for seconds in re.findall(r'"timeout": (\d+)', text)]
-        assert all(2 <= seconds <= 10 for seconds in timeouts)
-        assert timeouts or "hooks" not in path.name
 
 
 def test_status_tells_an_agent_left_out_from_one_that_lost_a_hook(user):

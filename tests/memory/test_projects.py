@@ -1,6 +1,7 @@
 """Memory goes to the right project, and off means off."""
 
 import json
+import os
 
 import pytest
 
@@ -100,14 +101,27 @@ def test_what_happens_during_a_pause_is_never_captured(home):
 
 def test_a_whole_conversation_changes_nothing_in_the_repository(home):
     shop = home.repository("untouched")
+    files = [shop / name for name in ("src/cart/total.py", "src/tax.py", "build/out.js", ".gitignore")]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("build/\n")
+    home.git(shop, "add", ".")
+    home.git(shop, "commit", "-qm", "Add the cart")
+    os.utime(files[0], (1, 1))  # Now `git status` would rewrite the index.
 
     def snapshot():
-        return {path: path.read_bytes() for path in shop.rglob("*") if path.is_file()}
+        return {path: path.is_file() and path.read_bytes() for path in shop.rglob("*")}
 
     before = snapshot()
     home.briefing(shop)
-    home.say("From now on, always use pnpm.", shop)
-    home.ran("pnpm test", shop, exit_code=1, output="1 failed")
+    home.say("From now on, never edit src/tax.py by hand.", shop)
+    for file in files:
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": "build/"}}
+        for event in ("PreToolUse", "PostToolUse"):
+            home.hook(event, file.parent, **call, tool_use_id=file.name)
+    home.ran("pnpm test", shop / "src", exit_code=1, output="1 failed")
     home.hook("Stop", shop, last_assistant_message="One test still fails.")
-    home.briefing(shop)
+    home.hook("SessionEnd", shop)
+    home.run("dream")
+    assert "tax.py" in home.briefing(shop / "src/cart")
     assert snapshot() == before

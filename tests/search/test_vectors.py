@@ -4,6 +4,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -53,19 +54,91 @@ def test_changing_the_model_embeds_again_and_an_outage_loses_nothing(home, serve
     assert stored_models(home) == {"ollama:c-128": 2}
 
 
-def test_vectors_of_two_models_are_never_compared(shelf, server):
-    def use(model):
-        settings = f'[embedder]\nprovider = "ollama"\nurl = "{server.url}"\nmodel = "{model}"\n'
-        (shelf.core.home / "config.toml").write_text(settings)
-        shelf.core.index.embedding.open()
+def test_vectors_of_two_models_are_never_compared(home, server):
+    """The second model is the first under another name, and is slow to embed the memory."""
 
-    server.vector = lambda model, text, real=server.vector: real("same-256", text)
-    shelf.add("Red car")
+    def use(model):
+        home.configure(embedder={"provider": "ollama", "url": server.url, "model": model})
+
+    def found(query):
+        return [hit["text"] for hit in home.api("GET", "/search", q=query)["results"]]
+
+    def vector(model, text, real=server.vector):
+        if model != "a-256" and "Red car" in text:
+            asked.set()
+            released.wait(60)
+        return real("same-256", text)
+
+    asked, released, server.vector = threading.Event(), threading.Event(), vector
     use("a-256")
-    shelf.core.index.catch_up()
-    assert shelf.texts("automobile") == ["Red car"]
+    home.run("save", "Red car")
+    home.settle()
+    assert found("automobile") == ["Red car"]
+    home.stop()
     use("another-256")
-    assert (shelf.texts("automobile"), shelf.texts("car")) == ([], ["Red car"])
+    try:
+        home.run("start", "-d")
+        assert asked.wait(60)
+        assert (found("automobile"), found("car")) == ([], ["Red car"])
+    finally:
+        released.set()
+    home.settle()
+    assert found("automobile") == ["Red car"]
+
+
+def test_a_prompt_is_answered_without_waiting_for_an_embedding_server_that_hangs(home, server):
+    def vector(model, text, real=server.vector):
+        released.wait(60)
+        return real(model, text)
+
+    shop, released = home.repository(), threading.Event()
+    home.configure(embedder={"provider": "ollama", "url": server.url, "model": "a-256"})
+    home.run("save", "Always keep prices in integer cents.", cwd=shop)
+    home.settle()
+    server.vector = vector
+    try:
+        assert "integer cents" in home.hook("SessionStart", shop, source="startup")
+        notice = home.hook_output("UserPromptSubmit", shop, prompt="From now on, always sign commits.")
+        assert "sign commits" in notice["systemMessage"]
+        assert home.json("status")["troubles"] == [], "the hook waited until a request gave up"
+    finally:
+        released.set()
+
+
+def test_a_damaged_index_cache_is_built_again(home):
+    home.preload("from sayonce.memory.mirror import whole; whole.HNSW_FROM = 50")
+    home.run("import", "-", stdin="\n".join(json.dumps({"text": f"Parcel {n} left"}) for n in range(200)))
+    [cache] = eventually(lambda: home.settle() and list(home.store.rglob("*.usearch")))
+    home.stop()
+    cache.write_bytes(damaged := cache.read_bytes()[:-2_000] + b"\xff" * 2_000)
+
+    assert home.settle()["troubles"] == []
+    assert home.results("similar", "Parcel 77 left")[0]["text"] == "Parcel 77 left"
+    eventually(lambda: any(file.read_bytes() != damaged for file in home.store.rglob("*.usearch")))
+
+
+def test_what_is_forgotten_leaves_the_vectors_and_every_view(home):
+    def views():
+        home.settle()
+        asked = {"cwd": str(shop), "q": "quokka gateway", "status": "all", "limit": 50}
+        paths = ("search", "similar", "memories", "context", "entities", "export", "internal/rules")
+        return {
+            path
+            for path in paths
+            if "quokka" in home.request("GET", f"/api/v1/{path}", params=asked).text.lower()
+        }
+
+    shop = home.repository()
+    home.say("From now on, always deploy through QuokkaGateway.", shop)
+    home.run("save", "The gateway listens on 7100.", cwd=shop)
+    assert len(views()) == 7
+    [rule] = home.standing(shop)
+
+    home.run("forget", rule["id"], "--confirm", cwd=shop)
+
+    assert views() == set()
+    assert stored_models(home) == {"simhash": home.settle()["memories"]}
+    assert "7100" in home.results("similar", "QuokkaGateway", "-l", "1", cwd=shop)[0]["text"]
 
 
 def test_without_the_model_auto_takes_ollama_on_loopback_else_simhash(shelf, server, monkeypatch):

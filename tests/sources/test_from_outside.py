@@ -148,3 +148,17 @@ def test_why_leads_from_a_line_to_its_commit_prompt_and_decision(shared_home, tm
     for place, cause in (("money.py:3", "its last is line 2"), ("nope.py", "no file"), (".:1", "is no file")):
         refused = home.run("why", place, cwd=repo.root, check=False)
         assert (refused.returncode, cause in refused.stderr) == (1, True), refused.stderr
+
+
+def test_an_editors_save_by_rename_is_one_edit(shared_home, tmp_path):
+    home, repo = shared_home, Repo(tmp_path / "edited")
+    repo.commit("Begin", {"cart.py": "total = 0", "requirements.txt": "flask==3.0\n"}, at=LONG_AGO)
+    home.say("Let us begin with the cart", repo.root, "edited")
+    home.settle()
+    for name, text in {"cart.py": "total = 1", "requirements.txt": "flask==3.0\nrich==13.0\n"}.items():
+        (repo.root / name).rename(repo.root / f"{name}~")
+        repo.write({f"{name}.tmp": text})
+        (repo.root / f"{name}.tmp").rename(repo.root / name)
+        (repo.root / f"{name}~").unlink()
+    [news] = eventually(lambda: texts(home, "observation", repo.root))
+    assert news == "Dependencies in requirements.txt: added rich ==13.0"

@@ -141,9 +141,11 @@ def _state() -> Json:
 
 
 def _stored(state: Json) -> str:
-    megabytes = sum(state.get("megabytes", {}).values())
+    sizes = state.get("megabytes", {})
+    parts = ", ".join(f"{name} {size:,.1f}" for name, size in sizes.items() if size)
     memories = counted(state["memories"], "memory", "memories")
-    return f"{memories}, {counted(state['events'], 'event')}, {megabytes:,.1f} MB"
+    total = f"{memories}, {counted(state['events'], 'event')}, {sum(sizes.values()):,.1f} MB"
+    return f"{total} ({parts})" if parts else total
 
 
 def _flat(values: Json) -> str:

@@ -13,6 +13,7 @@ from sayonce.model import Caller, Delivery, Event, Memory, Origin, Project, Stat
 
 MAX_RESULTS = 100
 _FETCH_TOKENS = 20_000  # Claude Code refuses a result of more than 25,000.
+_MEMORY_BYTES = 3 * _FETCH_TOKENS
 _RAW_CHARACTERS = 6_000
 
 
@@ -48,7 +49,10 @@ class Asker:
         core, lines = self.core, list[str]()
         given: list[Delivery] = []
         for memory in memories:
-            text = "\n".join(self._story(memory, raw=raw))[: _FETCH_TOKENS * 3]
+            text = "\n".join(self._story(memory, raw=raw))
+            if len(data := text.encode("utf-8", "replace")) > _MEMORY_BYTES:
+                head = data[:_MEMORY_BYTES].decode("utf-8", "ignore")
+                text = f"{head}\nCut here. `sayonce show {memory.id}` prints all of it."
             if given and tokens("\n".join([*lines, text])) > _FETCH_TOKENS:
                 lines.append(
                     f"No room for {', '.join(f'#{m.id}' for m in memories[len(given) :])}. Ask again."

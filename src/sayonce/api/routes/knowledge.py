@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from sayonce.api.routes.reading import MAX_QUERY, results
+from sayonce.api.routes.reading import results
 from sayonce.api.scope import LARGEST_ID, AnyProject, TheCore, Where
 from sayonce.memory import graph, recall
 from sayonce.memory.recall.evaluation import Question, evaluate
@@ -23,7 +23,7 @@ class Evaluation(BaseModel):
 def similar(
     core: TheCore,
     where: Where,
-    q: Annotated[str, Query(max_length=MAX_QUERY)] = "",
+    q: Annotated[str, Query(max_length=recall.MAX_QUERY)] = "",
     limit: Annotated[int, Query(ge=1, le=200)] = 5,
 ) -> JSONResponse:
     """The memories nearest in meaning to a text, nearest first."""
@@ -42,7 +42,9 @@ def entities(
 
 
 @router.get("/graph")
-def neighbourhood(core: TheCore, where: Where, entity: Annotated[str, Query(max_length=MAX_QUERY)]) -> Json:
+def neighbourhood(
+    core: TheCore, where: Where, entity: Annotated[str, Query(max_length=recall.MAX_QUERY)]
+) -> Json:
     """An entity's `edges`, `neighbors` and `memories`, and a `summary` of them in words."""
     found = graph.neighbourhood(core, entity, where)
     return found | {"summary": graph.describe(found)}

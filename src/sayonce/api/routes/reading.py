@@ -13,7 +13,6 @@ from sayonce.memory.save import existing
 from sayonce.model import Json, Memory
 
 router = APIRouter(tags=["read"])
-MAX_QUERY = 10_000
 Depth = Annotated[int, Query(ge=0, le=100)]
 
 
@@ -26,7 +25,7 @@ def results(memories: Iterable[Memory]) -> JSONResponse:
 def search(
     core: TheCore,
     where: Where,
-    q: Annotated[str, Query(max_length=MAX_QUERY)] = "",
+    q: Annotated[str, Query(max_length=recall.MAX_QUERY)] = "",
     limit: Annotated[int, Query(ge=1, le=200)] = 10,
 ) -> JSONResponse:
     """The memories that match, best first."""
@@ -56,7 +55,7 @@ def timeline(
     core: TheCore,
     where: Where,
     id: Annotated[int | None, Query(ge=0, le=LARGEST_ID)] = None,
-    q: Annotated[str, Query(max_length=MAX_QUERY)] = "",
+    q: Annotated[str, Query(max_length=recall.MAX_QUERY)] = "",
     before: Depth = 5,
     after: Depth = 5,
 ) -> Json:
@@ -70,7 +69,7 @@ def timeline(
 def context(
     core: TheCore,
     project: OneProject,
-    topic: Annotated[str, Query(max_length=MAX_QUERY)] = "",
+    topic: Annotated[str, Query(max_length=recall.MAX_QUERY)] = "",
     limit: Annotated[int, Query(ge=0, le=200, description="Of matches for the topic.")] = 8,
     overview: Annotated[bool, Query(description="Add the main entities, if there is room.")] = False,
 ) -> Json:

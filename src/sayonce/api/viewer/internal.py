@@ -7,12 +7,12 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from sayonce.api.routes.reading import MAX_QUERY
 from sayonce.api.routes.writing import Body
 from sayonce.api.scope import LARGEST_ID, AnyProject, OneProject, TheCaller, TheCore, Where
 from sayonce.api.viewer.pages import SIGN_IN
 from sayonce.memory import conversations, glance
 from sayonce.memory.deliver.rehearsal import rehearse
+from sayonce.memory.recall import MAX_QUERY
 from sayonce.model import Json, iso
 
 router = APIRouter(prefix="/internal", include_in_schema=False)

@@ -8,12 +8,15 @@ from __future__ import annotations
 from collections.abc import Set
 from typing import TYPE_CHECKING
 
+from sayonce.errors import TooLargeError
 from sayonce.memory.core import Core
 from sayonce.memory.recall.periods import period_in
 from sayonce.model import Filter, Memory
 
 if TYPE_CHECKING:
     from sayonce.memory.recall.ranking import Retriever
+
+MAX_QUERY = 10_000
 
 
 def search(
@@ -23,7 +26,7 @@ def search(
     from sayonce.memory.recall import local, ranking
 
     now, fusion = core.now(), core.config.search.fusion
-    with core.index.source(query, where) as source:
+    with core.index.source(_bounded(query), where) as source:
         if alone:
             hits = ranking.rank_by(alone, source, limit)
         else:
@@ -37,7 +40,7 @@ def similar(core: Core, text: str, where: Filter, limit: int) -> list[Memory]:
     from sayonce.embed.arrays import best
     from sayonce.memory.recall import local, ranking
 
-    with core.index.source(text, where) as source:
+    with core.index.source(_bounded(text), where) as source:
         keys = source.nearest(limit)
         closeness = source.closeness(keys)[0]
         near = best(closeness, limit, floor=local.RELATED)
@@ -57,3 +60,9 @@ def bearing_on(
     from sayonce.memory.recall import prompts
 
     return prompts.bearing_on(core, prompt, scope, session=session, exclude=exclude, limit=limit)
+
+
+def _bounded(query: str) -> str:
+    if len(query) > MAX_QUERY:
+        raise TooLargeError(f"A query holds up to {MAX_QUERY:,} characters, not {len(query):,}. Shorten it.")
+    return query
