@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
 import os
@@ -13,7 +14,7 @@ from sayonce.daemon.hooks import Hooks
 from sayonce.daemon.jobs import Job
 from sayonce.daemon.listener import Message
 from sayonce.edge import VERSION, line, spawn, spool, version_order
-from sayonce.errors import SayonceError
+from sayonce.errors import SayonceError, UnavailableError
 from sayonce.memory.core import Core
 from sayonce.model import Filter, Json
 
@@ -43,6 +44,8 @@ class Service:
         from sayonce.daemon.workers import Workers
 
         try:
+            with contextlib.suppress(UnavailableError):  # The next start tries again.
+                self.core.index.close_gaps()
             self._workers = Workers(self.core, self.stopping, [_Replay(self.core, self._hooks)])
             from sayonce.daemon.server import Server
 

@@ -55,6 +55,9 @@ class VectorTable:
         self.cover(keys)
         return self._count[:keys] > 0
 
+    def rows_of(self, keys: Mask) -> int:
+        return int(self._count[: len(keys)][keys].sum())
+
     def centre(self, allowed: Mask) -> Vectors:
         """What these texts have in common. With few of them, little can be said of that."""
         keys = np.flatnonzero(allowed & self.held(len(allowed)))

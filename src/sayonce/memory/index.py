@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from sayonce.memory.recall.local import LocalSource
 
 _EMBEDDED_AT_ONCE = 6  # Of the memories that `cosines` is asked about before the background got to them.
+MOST_GAPS, MOST_DEAD_VECTORS = 100_000, 10_000  # Fewer cost only a few megabytes.
 _REPAIR = "Run `sayonce doctor --repair`."
 
 
@@ -103,13 +104,29 @@ class Index:
         self._drop_caches()
 
     def rebuild(self) -> None:
-        """From the text alone."""
+        """From the text alone. Only while no job runs."""
         with self._store.write():
             self._store.keywords.clear()
             self._store.entries.clear()
+            self.linker.start_after(0)
             for memory in self._store.memories.each(Filter(statuses=())):
                 self.add(memory)
         self._drop_caches()
+
+    def close_gaps(self) -> None:
+        """Search keeps arrays by entry, and each rewording takes a new one. Only while no job runs."""
+        entries = self._store.entries
+        if entries.gaps() > max(MOST_GAPS, entries.count()):
+            with self._store.write():
+                linked = entries.count() - self.linker.pending()
+                entries.renumber()
+                self.linker.start_after(linked)
+            self._drop_caches()
+
+    def shed_dead_vectors(self) -> None:
+        """The mirror keeps the vectors of reworded and expired memories, until it is read anew."""
+        if self.mirror.dead_share(at_least=MOST_DEAD_VECTORS) > 0.25:
+            self._drop_caches()
 
     def cosines(self, text: str, others: Sequence[Memory]) -> dict[int, float]:
         """By memory id, for those of which it can be told at once. None without a model of meaning."""

@@ -91,5 +91,17 @@ class Hnsw(Job):
         return self._core.index.mirror.extend_hnsw()
 
 
+class Shed(Job):
+    name = "shed"
+    interval = 600.0
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def step(self) -> bool:
+        self._core.index.shed_dead_vectors()
+        return False
+
+
 def jobs(core: Core) -> list[Job]:
-    return [Warm(core), Embed(core), Link(core), Hnsw(core)]
+    return [Warm(core), Embed(core), Link(core), Hnsw(core), Shed(core)]

@@ -21,27 +21,7 @@ _MOST_FILES = 12  # A change to more files than this is about none of them.
 _FILES_OF_ONE_CHANGE = 4  # With more, it cannot be told which file a sentence is about.
 _MOST_EDGES = 24
 _EXTENSIONS = CODE | frozenset(
-    [
-        "md",
-        "rst",
-        "txt",
-        "json",
-        "toml",
-        "yaml",
-        "yml",
-        "ini",
-        "cfg",
-        "sql",
-        "sh",
-        "html",
-        "css",
-        "scss",
-        "xml",
-        "lock",
-        "proto",
-        "tf",
-        "env",
-    ]
+    "md rst txt json toml yaml yml ini cfg sql sh html css scss xml lock proto tf env".split()  # noqa: SIM905
 )
 _SENTENCE = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n(?=\s*[-*] )")
 _TOKEN = re.compile(r"[.@]?\w+(?:[./-]+\w+)*(?:\+\+|#(?!\w))?", re.ASCII)

@@ -27,6 +27,10 @@ class Linker:
     def pending(self) -> int:
         return self._core.store.entries.count(after=self._core.store.state.get(_CURSOR, 0))
 
+    def start_after(self, entry: int) -> None:
+        """For when the entries are numbered anew."""
+        self._core.store.state.set(_CURSOR, entry)
+
     def step(self, *, hurry: bool = False) -> bool:
         """False when nothing more is waiting. Two threads may do the same work, and it is stored once."""
         store = self._core.store

@@ -20,34 +20,8 @@ from sayonce.memory.terms import STOP_WORDS
 from sayonce.model import Project
 
 CODE = frozenset(
-    [
-        "py",
-        "js",
-        "jsx",
-        "ts",
-        "tsx",
-        "mjs",
-        "go",
-        "rs",
-        "java",
-        "kt",
-        "rb",
-        "php",
-        "cs",
-        "c",
-        "cc",
-        "cpp",
-        "h",
-        "hpp",
-        "swift",
-        "scala",
-        "ex",
-        "exs",
-        "vue",
-        "svelte",
-        "dart",
-        "lua",
-    ]
+    """py js jsx ts tsx mjs go rs java kt rb php cs c cc cpp h hpp swift scala ex exs
+    vue svelte dart lua""".split()  # noqa: SIM905
 )
 # Names that say nothing: every project has them, or every sentence.
 _GENERIC = STOP_WORDS | frozenset(

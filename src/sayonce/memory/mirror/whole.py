@@ -104,6 +104,13 @@ class Mirror:
                 missing = missing & ~table.held(len(missing))
             return np.flatnonzero(missing)
 
+    def dead_share(self, at_least: int) -> float:
+        """The share of vectors whose entry is gone, or 0 while there are fewer of those than `at_least`."""
+        with self.current():
+            table = self._table
+            dead = table.size - table.rows_of(self.catalog.alive[: self.catalog.size]) if table else 0
+            return dead / table.size if table and dead >= at_least else 0.0
+
     def centre(self, table: VectorTable, scope: Selection) -> Vectors:
         held = int(np.count_nonzero(scope.mask & table.held(len(scope.mask))))
         if scope.centre is None or abs(held - scope.centre[0]) > 0.05 * held:
