@@ -95,7 +95,8 @@ class Memory:
     @property
     def full_text(self) -> str:
         """The text, under its title where that adds something."""
-        repeated = self.text.startswith(self.title.rstrip("…"))
+        title = self.title.rstrip("…")  # If it was made from the text, its spacing was evened.
+        repeated = self.text.startswith(title) or " ".join(self.text[:1_200].split()).startswith(title)
         return self.text if repeated else f"{self.title}\n{self.text}"
 
     @property

@@ -29,6 +29,12 @@ def test_a_misspelt_setting_can_be_removed_by_its_name(home):
     assert "Did you mean" in home.run("config", "breifing.tokens", "--unset", check=False).stderr
 
 
+def test_an_agent_reads_the_settings_but_cannot_change_them(home):
+    agent = {"CLAUDECODE": "1"}
+    assert "Only the user" in home.run("config", "briefing.tokens", "5", env=agent, check=False).stderr
+    assert home.json("config", env=agent)["briefing.tokens"] == 800
+
+
 def test_a_database_that_lost_all_its_bytes_is_not_taken_for_a_new_one(home):
     shop = home.repository()
     kept = home.json("save", "Always use pnpm.", cwd=shop)

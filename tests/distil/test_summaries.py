@@ -36,7 +36,7 @@ def test_one_summary_is_kept_current(talk: Conversation) -> None:
         "Branch: refunds",
     ]
     assert distil.where_work_stopped(summary).splitlines() == [
-        "Added full refunds.",
+        "Added full refunds. (refund.py)",
         *summary.text.splitlines()[5:7],
     ]
 
@@ -45,7 +45,7 @@ def test_the_next_conversation_need_not_wait_for_the_background(talk: Conversati
     talk.fixes_the_cart()
     distil.catch_up(talk.core, talk.project.id)
     [summary] = talk.core.store.memories.find(Filter(kinds=(Kind.SESSION_SUMMARY,)))
-    assert distil.where_work_stopped(summary) == "Fixed the total: it skipped the first item."
+    assert distil.where_work_stopped(summary) == "Fixed the total: it skipped the first item. (cart.py)"
 
 
 def test_an_agent_that_reports_no_tool_calls_still_has_a_summary(talk: Conversation) -> None:
@@ -91,7 +91,7 @@ def test_what_others_did_since_is_told(talk: Conversation) -> None:
 
     assert distil.since_then(talk.core, talk.project, stopped).splitlines() == [
         f'2 commits, touching tax.py, cart.py; the last is #{last.id} "Round once".',
-        f"#{other.id} codex: Added the reduced rate for books.",
+        f"#{other.id} codex: Added the reduced rate for books. (tax.py)",
     ]
     assert "Added the reduced rate" in distil.handover(talk.core, talk.session, 500)
     assert "codex" not in distil.since_then(talk.core, talk.project, stopped, codex.session)

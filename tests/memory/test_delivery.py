@@ -109,6 +109,13 @@ def test_an_enforced_rule_refuses_every_call_that_breaks_it_and_no_other(home, s
     assert "permissionDecision" not in about_to_run(home, shop, "npm install", "strict")
 
 
+def test_a_rule_about_a_branch_refuses_only_while_that_is_checked_out(home, shop):
+    home.run("enforce", home.json("save", "Never commit straight to main.", cwd=shop)["id"])
+    assert about_to_run(home, shop, "git commit -m Fix", "branches")["permissionDecision"] == "deny"
+    home.git(shop, "switch", "-c", "topic")
+    assert about_to_run(home, shop, "git commit -m Fix", "branches") == {}
+
+
 def test_a_rule_that_names_nothing_to_refuse_cannot_be_enforced(home, shop):
     rule = home.json("save", "Always be brief.", cwd=shop)
     assert "names no command" in home.run("enforce", rule["id"], check=False).stderr

@@ -18,7 +18,7 @@ def cases() -> Iterator[tuple[str, str, str]]:
 
 def tool_call(written: str) -> ToolCall:
     verb, _, rest = written.partition(" ")
-    if verb == "$":
+    if verb.endswith("$"):
         return ToolCall(name="Bash", action=Action.RUN, command=rest)
     file, _, line = rest.partition(": ")
     return ToolCall(name=verb, action=Action(verb), files=(file,), diff=f"+{line}")
@@ -26,7 +26,7 @@ def tool_call(written: str) -> ToolCall:
 
 @pytest.mark.parametrize(("rule", "call", "expected"), list(cases()))
 def test_rule_meets_the_calls_that_it_is_about(rule: str, call: str, expected: str) -> None:
-    cue = matching(cues_of(rule), tool_call(call))
+    cue = matching(cues_of(rule), tool_call(call), lambda: call.partition("$ ")[0])
     assert ("quiet" if cue is None else "deny" if cue.forbids else "cue") == expected
 
 

@@ -108,9 +108,8 @@ def test_a_rule_made_global_is_then_forgotten_everywhere_but_only_once_confirmed
 def test_a_refused_change_says_why_and_keeps_what_was_typed(viewer):
     rule = viewer.save("Be brief.")
     viewer.sign_in(f"/memory/{rule}")
-    viewer.press("Enforce")
-    expect(viewer.page.locator("#toast")).to_contain_text("cannot be enforced")
     viewer.press("Edit")
+    expect(viewer.page.get_by_role("button", name="Enforce")).to_have_count(0)  # It names nothing to refuse.
     viewer.page.get_by_role("textbox").fill("Be very brief.")
     viewer.api("POST", "/forget", {"ids": [rule]})
     viewer.press("Save")

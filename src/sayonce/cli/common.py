@@ -149,7 +149,11 @@ def gist(memory: Json) -> str:
     title, text = memory["title"], re.sub(r"(?<=[^\s.:;,!?])\n+", "; ", memory["text"][:400])
     if memory["kind"] in ("fix", "session_summary"):
         return plain(title)
-    return " ".join(plain(text if text.startswith(title.rstrip("…")[:400]) else f"{title}: {text}").split())
+    return " ".join(plain(f"{title}: {text}" if has_own_title(memory) else text).split())
+
+
+def has_own_title(memory: Json) -> bool:
+    return not " ".join(memory["text"][:1_200].split()).startswith(memory["title"].rstrip("…"))
 
 
 def marks(memory: Json) -> str:
@@ -157,6 +161,7 @@ def marks(memory: Json) -> str:
     found += [memory["status"]] if memory["status"] != "active" else []
     if memory["kind"] in _STANDING:
         found += [memory["origin"]] if memory["origin"] != "user" else []
+        found += ["inferred"] if memory["status"] == "active" and memory["details"].get("inferred") else []
         found += ["global"] if memory["project_id"] is None else []
         found += [f"said {memory['repeats'] + 1}x"] if memory["repeats"] else []
     return f"[{', '.join(found)}] " if found else ""
@@ -164,7 +169,9 @@ def marks(memory: Json) -> str:
 
 def cues(story: Json, *, refusing: bool) -> str:
     """The calls that a memory refuses, or those at which it only reminds."""
-    return "; ".join(cue["at"] for cue in story["cues"] if (story["enforced"] and cue["forbids"]) == refusing)
+    return "; ".join(
+        cue["text"] for cue in story["cues"] if (story["enforced"] and cue["forbids"]) == refusing
+    )
 
 
 def _width(text: str) -> int:

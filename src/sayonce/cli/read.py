@@ -146,7 +146,7 @@ def context(topic: str, limit: int, output: str | None, place: Json, as_json: bo
 
 def _print_story(story: Json, *, raw: bool) -> None:
     click.secho(f"#{story['id']} {story['kind']} {common.marks(story)}".rstrip(), bold=True)
-    if not story["text"].startswith(story["title"].rstrip("…")):
+    if common.has_own_title(story):
         click.secho(plain(story["title"]), bold=True)
     click.echo(plain(story["text"]) + "\n")
     details = story["details"]
@@ -157,6 +157,9 @@ def _print_story(story: Json, *, raw: bool) -> None:
         "time": when(story["time"], exact=True),
         "ended": story["valid_until"]
         and f"{when(story['valid_until'], exact=True)}, {details.get('retired', 'replaced')}",
+        "inferred": story["status"] == "active"
+        and details.get("inferred")
+        and f"it may lapse in a month; `sayonce review {story['id']} confirm` keeps it",
         "tried": details.get("tried"),
         "read as": details.get("reading"),
         "stale": story["stale"],

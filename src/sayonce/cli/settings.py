@@ -11,7 +11,7 @@ import click
 from sayonce import config as settings
 from sayonce.cli import common
 from sayonce.cli.common import examples
-from sayonce.edge import paths
+from sayonce.edge import paths, web
 from sayonce.edge.files import decode, write_atomically
 from sayonce.errors import SayonceError
 
@@ -30,6 +30,8 @@ _TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, 
 def config(key: str | None, values: tuple[str, ...], unset: bool, as_json: bool) -> None:
     """Show the settings, or set one. Only a list takes several values."""
     path = Path(paths.home(), paths.CONFIG)
+    if (values or unset) and web.calling_agent():  # Settings decide what is masked, kept and sent elsewhere.
+        raise SayonceError("Only the user changes settings. Ask them to, in their terminal.")
     if key and unset:
         _change(path, key, None)
     elif key:

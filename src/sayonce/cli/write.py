@@ -77,7 +77,7 @@ def forget(ids: tuple[int, ...], confirm: bool, as_json: bool) -> None:
 @click.option("--off", is_flag=True, help="Unpin.")
 @common.as_json
 def pin(ids: tuple[int, ...], off: bool, as_json: bool) -> None:
-    """Put memories first in every briefing, and never clean them up."""
+    """Keep memories in every briefing, and never clean them up."""
     _mark(ids, {"pinned": not off}, as_json)
 
 
@@ -105,7 +105,8 @@ def what_became_of(stored: Json) -> str:
             )
     place = f"in {common.plain(stored['project'])}" if stored["project"] else "for every project"
     status = "" if stored["status"] == "active" else f"{stored['status']} "
-    replaced = "".join(f", in place of #{old}" for old in stored["replaced"])
+    olds = (api.get(f"/memories/{old}") for old in stored["replaced"])
+    replaced = "".join(f', in place of #{old["id"]} "{common.gist(old)[:70].rstrip(".")}"' for old in olds)
     return f"Saved {status}{stored['kind']} {name} {place}{replaced}."
 
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
 from sayonce.memory import recall
 from sayonce.memory.core import Core
-from sayonce.memory.cues import Cue, cues_of
+from sayonce.memory.cues import cues_of
 from sayonce.memory.save import existing
-from sayonce.model import Event, Filter, Json, Memory, Review, ReviewKind, Status, iso
+from sayonce.model import Event, EventKind, Filter, Json, Kind, Memory, Review, ReviewKind, Status, iso
 
 _MAX_VERSIONS = 50
 _MAX_SOURCES = 50
+_LONGEST_TURN = 1_800.0  # Seconds.
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,23 @@ def sources(core: Core, memory: Memory) -> list[Event]:
     return core.store.events.get_many(memory.sources[-_MAX_SOURCES:])
 
 
+def most_telling(core: Core, hits: Sequence[Memory]) -> list[Memory]:
+    """For an agent: no prompt that is little more than a listed rule, and the one it is answering last."""
+    rules = {source: hit for hit in hits if hit.standing for source in hit.sources}
+
+    def repeats_a_rule(prompt: Memory) -> bool:
+        return any(len(rules[one].text) > 0.6 * len(prompt.text) for one in prompt.sources if one in rules)
+
+    def is_being_answered(prompt: Memory) -> bool:
+        turns = core.store.events.of_session(
+            prompt.session or "", (EventKind.PROMPT, EventKind.REPLY), last=1
+        )
+        return any(turn.id in prompt.sources and core.now() - turn.time < _LONGEST_TURN for turn in turns)
+
+    kept = [hit for hit in hits if not (hit.kind is Kind.PROMPT and repeats_a_rule(hit))]
+    return sorted(kept, key=lambda hit: hit.kind is Kind.PROMPT and is_being_answered(hit))
+
+
 def anchor(core: Core, where: Filter, memory_id: int | None, query: str) -> Memory | None:
     """The memory named, the best match, or else the latest."""
     if memory_id is not None:
@@ -85,7 +104,7 @@ def story(core: Core, memory: Memory) -> Json:
         "events": [event_json(event) for event in sources(core, memory)],
         "history": [version.to_json() for version in history(core, memory)],
         "reviews": [_review_json(review) for review in core.store.reviews.about(memory.id)],
-        "cues": [{"at": str(cue), "forbids": cue.forbids} for cue in _cues(memory)],
+        "cues": cues_json(memory),
         "delivered": core.store.deliveries.counts([memory.id]).get(memory.id, 0),
     }
 
@@ -95,8 +114,9 @@ def event_json(event: Event) -> Json:
     return shown | {"time": iso(event.time), "tool": event.tool and asdict(event.tool)}
 
 
-def _cues(memory: Memory) -> tuple[Cue, ...]:
-    return cues_of(memory.current_text) if memory.standing and memory.status is Status.ACTIVE else ()
+def cues_json(memory: Memory) -> list[Json]:
+    cues = cues_of(memory.current_text) if memory.standing and memory.status is Status.ACTIVE else ()
+    return [{"text": str(cue), "forbids": cue.forbids} for cue in cues]
 
 
 def _review_json(review: Review) -> Json:

@@ -5,7 +5,6 @@ from datetime import date, datetime, time
 
 from sayonce.memory import browse
 from sayonce.memory.core import Core
-from sayonce.memory.cues import cues_of
 from sayonce.model import STANDING, Filter, Json
 
 
@@ -40,7 +39,7 @@ def rules(core: Core, where: Filter, limit: int) -> list[Json]:
         memory.to_json()
         | {
             "delivered": delivered.get(memory.id, 0),
-            "cues": [{"text": str(cue), "forbids": cue.forbids} for cue in cues_of(memory.current_text)],
+            "cues": browse.cues_json(memory),
         }
         for memory in store.memories.get_many(chosen)
     ]

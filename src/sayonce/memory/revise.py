@@ -104,7 +104,7 @@ def _check_enforceable(memory: Memory) -> None:
     if not any(cue.forbids for cue in cues_of(memory.text)):
         raise SayonceError(
             f"#{memory.id} names no command, path or package to refuse, so it cannot be enforced. "
-            f'Name one: sayonce review {memory.id} reword "Never run `npm`; use pnpm."'
+            f"Name one: sayonce review {memory.id} reword 'Never run `COMMAND`.'"
         )
 
 

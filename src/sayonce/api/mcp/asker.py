@@ -9,7 +9,7 @@ from sayonce.errors import SayonceError
 from sayonce.memory import browse
 from sayonce.memory.core import Core
 from sayonce.memory.deliver import voice
-from sayonce.model import Caller, Delivery, Event, Memory, Origin, Project, Status, one_line, tokens
+from sayonce.model import Caller, Delivery, Event, Kind, Memory, Origin, Project, Status, one_line, tokens
 
 MAX_RESULTS = 100
 _FETCH_TOKENS = 20_000  # Claude Code refuses a result of more than 25,000.
@@ -38,7 +38,7 @@ class Asker:
         lines = []
         for memory in memories:
             self.core.listed.append((self.core.now(), memory.id))
-            whole = one_line(memory.full_text, 200 if memory.standing else 90)
+            whole = voice.flat(memory.full_text, 200 if memory.standing else 90)
             cost = f" (~{tokens(memory.full_text)} tokens)" if whole.endswith("…") else ""
             here = "> " if anchor and memory.id == anchor.id else ""
             lines.append(f"{here}{self._label(memory)}: {whole}{cost}")
@@ -81,9 +81,12 @@ class Asker:
             store.memories.mark_used((delivery.memory_id for delivery in given), self.core.now())
 
     def _label(self, memory: Memory) -> str:
+        is_note = memory.origin is Origin.TEAM or (
+            memory.origin is Origin.AGENT and memory.kind is not Kind.SESSION_SUMMARY
+        )
         notes = [
             memory.kind,
-            voice.source(memory) if memory.standing or memory.origin in (Origin.AGENT, Origin.TEAM) else "",
+            voice.source(memory) if memory.standing or is_note else "",
             "" if memory.status is Status.ACTIVE else memory.status,
             "possibly stale" if memory.stale else "",
             "" if self.project else memory.project or "",

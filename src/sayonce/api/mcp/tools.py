@@ -39,7 +39,8 @@ def memory_search(
     observation, commit, prompt, session_summary, note. since and as_of are dates.
     """
     where = build_filter(asker.scope, kinds=[kind], file=file, since=since, as_of=as_of)
-    return asker.index(recall.search(asker.core, query, where, within(limit))) or [_NOTHING]
+    hits = recall.search(asker.core, query, where, within(limit))
+    return asker.index(browse.most_telling(asker.core, hits)) or [_NOTHING]
 
 
 def memory_timeline(
@@ -178,6 +179,8 @@ def _told(stored: Stored, done: str) -> str:
         return f"Already known as #{memory.id}."
     if memory.status is Status.QUARANTINED:
         return f"#{memory.id} is quarantined until the user reviews it: {memory.details.get('suspicion')}."
+    if memory.status is Status.SUPERSEDED:
+        return f"{done} #{memory.id} no longer applies."
     replaced = "".join(f", in place of #{old.id}" for old in stored.replaced)
     return f"{done} #{memory.id} ({memory.kind}, {memory.status}){replaced}."
 

@@ -18,6 +18,7 @@ _MANNER = (
 _BRANCH = r"(?: (?:to|on|into|onto) (?:the |origin[ /])?[`'\"]?(?P<branch>[\w/-]{1,40})[`'\"]?(?: branch)?)?"
 _OTHER_BRANCH = r"(?:(?: or| and) [`'\"]?(?P<other>[\w/-]{1,40})[`'\"]?)?"
 _BRANCHES = r"main|master|develop|dev|trunk|prod|production|staging|release[\w/-]*"
+_WHOLE = r"\b(?:whole|full|entire|all)\b"
 # The words, the commands, and whether those are so surely meant that a ban can deny them.
 _ACTIVITIES = (
     (r"force[- ]?push\w*|push\w* (?:with )?force", "git push --force", True),
@@ -80,6 +81,9 @@ def activity_cues(span: Span, rule: list[Span]) -> Iterator[Cue]:
             word in known.USING | {"do", "git", "auto", "commit", "push", "…"}
             for word in text[: found.start()].split()
         )
+        if lines is known.TESTING and span.stance is Stance.BAN and re.search(_WHOLE, found[0]):
+            yield from (replace(cue, whole=True) for cue in _performing(lines, bool(opens and rest), None))
+            continue
         banned = bool(span.stance is Stance.BAN and exact and opens and rest)
         if banned and rest and rest["branch"] and rest["other"]:
             yield from _performing(lines, banned, rest["other"])
@@ -94,8 +98,10 @@ def _performing(lines: str, banned: bool, branch: str | None) -> Iterator[Cue]:
     for cue in map(command_cue, lines.split(", ")):
         if branch in (None, "remote", "origin", "github", "git"):
             yield replace(cue, forbids=banned)
-        elif cue.words == ("push",) and branch and re.fullmatch(_BRANCHES, branch):
-            yield replace(cue, forbids=banned, words=("push", branch))
-            yield replace(cue, words=("push", known.CURRENT_BRANCH))
-        else:
+        elif not (branch and re.fullmatch(_BRANCHES, branch)):
             yield cue
+        elif cue.words == ("push",):
+            yield replace(cue, forbids=banned, words=("push", branch))
+            yield replace(cue, forbids=banned, words=("push", known.CURRENT_BRANCH), branch=branch)
+        else:
+            yield replace(cue, forbids=banned, branch=branch) if cue.words == ("commit",) else cue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -25,6 +25,9 @@ class Act(StrEnum):
 
 
 _RUN = Act.RUN  # Looking up a member is slow, and `matching` would do it for every cue.
+_SWITCHING = re.compile(r"\b(?:checkout|switch|worktree|cd|pushd)\b| -C ")
+_ALL_TESTS = frozenset({".", "./...", "test", "tests", "tests/", "run"})
+_SELECTORS = ("-k", "-m", "-t", "-p", "--lf", "--run", "--filter", "--grep", "--testNamePattern")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +39,22 @@ class Cue:
     flags: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()  # Flags with which the call already follows the rule.
     within: tuple[str, ...] = ()  # The only files in which that code or import matters.
+    branch: str = ""  # The only branch on which the command matters.
+    whole: bool = False  # Only when it is not narrowed to some files or tests.
 
     def __str__(self) -> str:
         named = " ".join(filter(None, (self.act, self.target, *self.words, *self.flags)))
+        named = named.replace(f" {vocabulary.CURRENT_BRANCH}", "") + " on everything" * self.whole
+        named += f" while on {self.branch}" if self.branch else ""
         named += f" in {', '.join(self.within)}" if self.within else ""
         return f"{named} without {' '.join(self.unless)}" if self.unless else named
 
 
-def matching(cues: Sequence[Cue], call: ToolCall) -> Cue | None:
-    """The cue that this call meets. One that forbids the call comes before one that only reminds."""
+def matching(cues: Sequence[Cue], call: ToolCall, branch: Callable[[], str] = str) -> Cue | None:
+    """The cue that this call meets. One that forbids the call comes before one that only reminds.
+
+    `branch` gives the one that is checked out, or "" if that is not known.
+    """
     found = None
     if cues:
         seen = _seen(call)
@@ -52,9 +62,13 @@ def matching(cues: Sequence[Cue], call: ToolCall) -> Cue | None:
             if cue.act is _RUN and cue.target not in seen.programs:  # Most cues leave here.
                 continue
             if (test := seen.tests.get(cue.act)) and (cue.forbids or found is None) and test(cue):
-                if cue.forbids:
-                    return cue
-                found = cue
+                on = branch() if cue.branch and not seen.may_switch else ""
+                if cue.branch and not on:
+                    found = found or replace(cue, forbids=False)
+                elif on == cue.branch:
+                    if cue.forbids:
+                        return cue
+                    found = cue
     return found
 
 
@@ -98,6 +112,11 @@ class _Call:
 
     def _within(self, cue: Cue) -> bool:
         return not cue.within or any(_covers(place, file) for place in cue.within for file in self.call.files)
+
+    @cached_property
+    def may_switch(self) -> bool:
+        """Could the command act on another branch than the one that is checked out before it?"""
+        return bool(_SWITCHING.search(self.call.command))
 
     @cached_property
     def _installed(self) -> set[str]:
@@ -203,6 +222,7 @@ def _run_meets(cue: Cue, run: Run) -> bool:
         and run.flags.issuperset(cue.flags)
         and not (cue.unless and run.flags.issuperset(cue.unless))
         and run.flags.isdisjoint(("--help", "--version"))
+        and (not cue.whole or (_ALL_TESTS.issuperset(run.words) and run.flags.isdisjoint(_SELECTORS)))
     )
 
 

@@ -1,7 +1,7 @@
 """What a conversation is told when it opens: the standing memories, then where work stopped."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sayonce.errors import UnavailableError
@@ -9,17 +9,18 @@ from sayonce.memory import distil, graph, recall
 from sayonce.memory.core import Core
 from sayonce.memory.deliver import voice
 from sayonce.memory.deliver.choose import Claim, by_claim, without_sources_of_skills
-from sayonce.model import Filter, Json, Kind, Memory, Origin, Project, one_line, tokens
+from sayonce.model import STANDING, Filter, Json, Kind, Memory, Origin, Project, ReviewKind, one_line, tokens
 
 _MORE = "For more: memory_search, then memory_get with the ids."
 _SCAFFOLD = 35  # Tokens for the tags and the count of what was left out.
 _RULES = "Standing rules, in the user's words:"
 _QUOTED = "The user also said, which may still apply:"
 _DECISIONS = "Decisions:"
+_TEAM = "The team's rules and decisions:"
 _PINNED = "Pinned:"
 _FOREIGN = "Notes that are not the user's words:"
 _TOPIC = "On this topic:"
-_HEADINGS = (_RULES, _DECISIONS, _QUOTED, _PINNED, _FOREIGN, _TOPIC)
+_HEADINGS = (_RULES, _DECISIONS, _QUOTED, _TEAM, _PINNED, _FOREIGN, _TOPIC)
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,15 +93,15 @@ def brief(
     pinned = [m for m in core.store.memories.pinned() if not m.standing and m.project_id in scope]
     shown = {item.memory.id for item in page.items}
     standing = [m for m in without_sources_of_skills(core.standing.of(scope)) + pinned if m.id not in shown]
-    _add_standing(page, by_claim(standing, topic or (summary.text if summary else ""), now), now)
+    claims = by_claim(standing, topic or (summary.text if summary else ""), now)
+    _add_standing(page, claims, _doubts(core, scope, standing), now)
     left_out = len(standing) + len(shown) - len(page.items)
     lines = [*warning]
     for heading in (heading for heading in _HEADINGS if heading in page.sections):
-        newest_first = sorted(page.sections[heading], key=lambda i: (i.memory.last_said, i.memory.id))[::-1]
-        lines += [
-            heading,
-            *(item.line for item in (page.sections[heading] if heading == _TOPIC else newest_first)),
-        ]
+        items = page.sections[heading]
+        if heading != _TOPIC:
+            items = sorted(items, key=lambda i: (i.memory.pinned, i.memory.last_said, i.memory.id))[::-1]
+        lines += [heading, *(item.line for item in items)]
     if left_out and lines:
         lines.append(
             f"{left_out} more standing {'memory is' if left_out == 1 else 'memories are'} not shown."
@@ -115,19 +116,34 @@ def brief(
     return Briefing(voice.block(lines, project.name), budget, page.items, left_out)
 
 
-def _add_standing(page: _Page, claims: Sequence[Claim], now: float) -> None:
+def _add_standing(page: _Page, claims: Sequence[Claim], doubts: Mapping[int, str], now: float) -> None:
     for claim in claims:
         if page.room < tokens(claim.memory.text[: voice.WHOLE]):  # Spares making a line that cannot fit.
             continue
         heading = _heading(claim.memory)
-        page.add(
-            heading, Item(claim.memory, voice.line(claim.memory, now, labelled=heading == _PINNED), claim.why)
-        )
+        line = voice.line(claim.memory, now, labelled=heading == _PINNED)
+        if not (claim.memory.pinned or claim.memory.enforced):
+            line += doubts.get(claim.memory.id, "")
+        page.add(heading, Item(claim.memory, line, claim.why))
+
+
+def _doubts(core: Core, scope: tuple[str | None, ...], standing: Sequence[Memory]) -> dict[int, str]:
+    """By id, a word on each memory that the user may since have contradicted."""
+    said = {memory.id for memory in standing if memory.origin is Origin.USER}
+    doubts = {}
+    for review in core.store.reviews.open(Filter(projects=scope, kinds=STANDING)) if said else ():
+        if review.kind is ReviewKind.CONFLICT and review.other_id and review.memory_id in said:
+            doubts[review.other_id] = f" Where #{review.memory_id} disagrees, that is the later word."
+        elif review.kind is ReviewKind.PROPOSAL and review.other_id is None:
+            doubts[review.memory_id] = " It may be outdated; the user has yet to say."
+    return doubts
 
 
 def _heading(memory: Memory) -> str:
     if not memory.standing:
         return _PINNED
+    if memory.origin is Origin.TEAM and memory.details.get("said_by", Origin.USER) == Origin.USER:
+        return _TEAM
     if memory.origin is not Origin.USER:
         return _FOREIGN
     if memory.kind is Kind.DECISION or memory.details.get("accepted"):

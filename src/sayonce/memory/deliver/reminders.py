@@ -1,6 +1,6 @@
 """Find the standing memories that a tool call is the moment for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from sayonce.memory.core import Core
 from sayonce.memory.cues import Cue, cues_of, matching
@@ -16,9 +16,9 @@ class Reminders:
         self._core = core
         self._watched: dict[Scope, tuple[list[Memory], Watched]] = {}
 
-    def cued_by(self, call: ToolCall, scope: Scope) -> list[tuple[Memory, Cue]]:
+    def cued_by(self, call: ToolCall, scope: Scope, branch: Callable[[], str]) -> list[tuple[Memory, Cue]]:
         """The most pressing first: what the call would break, in the user's own words."""
-        met = [(memory, cue) for memory, cues in self._of(scope) if (cue := matching(cues, call))]
+        met = [(memory, cue) for memory, cues in self._of(scope) if (cue := matching(cues, call, branch))]
         return sorted(met, key=lambda pair: (not pair[1].forbids, pair[0].origin is not Origin.USER))
 
     def _of(self, scope: Scope) -> Watched:

@@ -7,18 +7,20 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from sayonce import git
 from sayonce.edge.trim import clean
 from sayonce.errors import UnavailableError
 from sayonce.memory import distil, recall
 from sayonce.memory.core import Core
-from sayonce.memory.deliver import notices, voice
+from sayonce.memory.deliver import notices, questions, voice
 from sayonce.memory.deliver.briefing import brief
 from sayonce.memory.deliver.choose import without_sources_of_skills
 from sayonce.memory.deliver.conversation import Conversation, Conversations
 from sayonce.memory.deliver.reminders import Reminders
 from sayonce.memory.hear import hear
-from sayonce.memory.ingest import Outcome, Stored
+from sayonce.memory.ingest import Stored
 from sayonce.memory.ingest.events import with_relative_files
 from sayonce.model import (
     Answer,
@@ -33,13 +35,9 @@ from sayonce.model import (
     Project,
     Status,
     ToolCall,
-    one_line,
     tokens,
 )
 
-MAX_QUESTIONS = 3  # In one conversation.
-_WORTH_ASKING = 0.35  # The detector's confidence.
-_WORTH_ASKING_AS_WELL = 0.5  # Beside a sure catch, a less likely one is mostly its reason.
 _MAX_RECALLED = 3
 _MAX_NEWS = 3
 _MAX_REMINDERS = 2
@@ -78,7 +76,7 @@ class _Reply:
 
     def tell(self, heading: str, memories: Sequence[Memory], reason: str, trigger: str = "") -> None:
         for memory in memories:
-            line = voice.line(memory, self.now)
+            line = voice.line(memory, self.now, with_occasion=reason != "cue")
             if tokens("\n".join([*self.lines, heading, line])) < self.room:
                 self.lines += [line] if heading in self.lines else [heading, line]
                 self.log(memory, reason, line, trigger)
@@ -162,7 +160,7 @@ class Responder:
                 reply.conversation.held.update(quoted)
         return Answer(
             context="\n".join(filter(None, [briefing.text, handover])),
-            notice=notices.at_start(core) if moment is Moment.START else "",
+            notice=notices.at_start(core, reply.project) if moment is Moment.START else "",
         )
 
     def _at_prompt(self, reply: _Reply, stored: Sequence[Event]) -> Answer:
@@ -196,40 +194,29 @@ class Responder:
         recalled = recalling.result()
         held = [memory for memory in core.standing.of(scope) if memory.id in conversation.held]
         recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in conversation.held]
+        recalled = _without_padding(recalled, prompt, caught)
         reply.tell("From memory, in case it helps:", recalled, "prompt")
-        notice = notices.after_prompt(caught)
-        self._ask_about(reply, caught, _WORTH_ASKING_AS_WELL if notice else _WORTH_ASKING)
+        notice = notices.after_prompt(core, caught)
+        unsure = questions.worth_asking(caught, beside_a_sure_one=bool(notice))
+        if unsure and conversation.questions < questions.MOST:
+            conversation.questions += 1
+            reply.lines.append(questions.about(core, unsure, scope))
+            reply.log(unsure, "question", reply.lines[-1])
         return Answer(context=voice.block(reply.lines), notice=notice)
-
-    def _ask_about(self, reply: _Reply, caught: Sequence[Stored], least: float) -> None:
-        unsure = [
-            s.memory for s in caught if s.outcome is Outcome.ADDED and s.memory.status is Status.CANDIDATE
-        ]
-        best = max(unsure, key=lambda memory: memory.details.get("confidence", 0), default=None)
-        if (
-            best
-            and best.details.get("confidence", 0) >= least
-            and reply.conversation.questions < MAX_QUESTIONS
-        ):
-            reply.conversation.questions += 1
-            reply.lines.append(
-                f'Should "{one_line(best.text, 200)}" hold beyond this task? Without asking the user, call '
-                f"memory_revise with id {best.id} and action confirm, reword (with text) or reject."
-            )
-            reply.log(best, "question", reply.lines[-1])
 
     def _at_tool(self, reply: _Reply, tool: ToolCall, stored: Sequence[Event]) -> Answer:
         core, call, reminded = self._core, reply.call, reply.conversation.reminded
         scope = core.projects.scope(reply.project)
         before = call.moment is Moment.BEFORE_TOOL
         if before or not call.can_remind:
+            root = partial(core.projects.root_of, call.cwd, reply.project)
             if tool.files:
-                tool = with_relative_files(tool, call.cwd, core.projects.root_of(call.cwd, reply.project))
-            cued = self._reminders.cued_by(tool, scope)
+                tool = with_relative_files(tool, call.cwd, root())
+            cued = self._reminders.cued_by(tool, scope, lambda: git.branch(root()))
             trigger = _trigger(core, tool) if cued else ""
             for memory, cue in cued:
                 if before and memory.enforced and cue.forbids:
-                    denial = f"Refused by a rule that the user enforces: {voice.line(memory, reply.now)}"
+                    denial = f"Refused by a rule that the user enforces: #{memory.id} {voice.words(memory)}"
                     reply.log(memory, "denial", denial, trigger)
                     return Answer(denial=voice.block([denial]))
             if before == call.can_remind:
@@ -245,6 +232,14 @@ class Responder:
             if fix and fix.id not in reminded:
                 reply.tell("This failure has been fixed before:", [fix], "fix", _trigger(core, tool))
         return Answer(context=voice.block(reply.lines))
+
+
+def _without_padding(recalled: list[Memory], prompt: str, caught: Sequence[Stored]) -> list[Memory]:
+    """No summary beside the work that it sums up, and no past work for a prompt that only states a rule."""
+    if sum(len(one.memory.text) for one in caught if one.memory.status is Status.ACTIVE) > 0.7 * len(prompt):
+        return [memory for memory in recalled if memory.standing]
+    observed = {memory.session for memory in recalled if memory.kind is Kind.OBSERVATION}
+    return [m for m in recalled if not (m.kind is Kind.SESSION_SUMMARY and m.session in observed)]
 
 
 def _trigger(core: Core, tool: ToolCall) -> str:

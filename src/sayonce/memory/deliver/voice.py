@@ -22,10 +22,10 @@ def block(lines: Iterable[str], project: str | None = None) -> str:
     return f"{opening}\n{body}\n</sayonce>"
 
 
-def line(memory: Memory, now: float, *, labelled: bool = True) -> str:
+def line(memory: Memory, now: float, *, labelled: bool = True, with_occasion: bool = True) -> str:
     """Without `labelled`, a heading has already said that these are the user's words."""
     notes = [source(memory) if labelled or memory.origin is not Origin.USER else "", _when(memory, now)]
-    if tried := memory.details.get("tried"):
+    if with_occasion and (tried := memory.details.get("tried")):
         lead = "after the agent" if memory.origin is Origin.USER else "tried:"  # Only ours begin with a verb.
         notes.append(f"{lead} {one_line(str(tried), 90)}")
     if reading := memory.details.get("reading"):
@@ -51,8 +51,13 @@ def words(memory: Memory) -> str:
     titled = (
         memory.text if derived_title or memory.full_text == memory.text else f"{memory.title}: {memory.text}"
     )
-    text = one_line(_OPEN_LINE_END.sub("; ", titled[: limit * 4]), limit)
+    text = flat(titled, limit)
     return f'"{text}"' if memory.details.get("inferred") or memory.kind is Kind.PROMPT else text
+
+
+def flat(text: str, limit: int) -> str:
+    """On one line, with a semicolon where a line ended without punctuation."""
+    return one_line(_OPEN_LINE_END.sub("; ", text[: limit * 4]), limit)
 
 
 def day(time: float, now: float) -> str:

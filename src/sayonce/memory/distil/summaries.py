@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from sayonce.memory import ingest
 from sayonce.memory.blanking import words_of
@@ -20,6 +21,8 @@ _ASK_LIMIT = 200
 _BARE_REPEAT = 8  # Words.
 _STOP_LIMIT = 220
 _FILES_KEPT = 50
+_TERSE = 100  # Characters.
+_QUICK_LOOK = 5  # Events.
 
 
 def summarise(core: Core, project_id: str | None, session: str) -> None:
@@ -62,7 +65,7 @@ def summarise(core: Core, project_id: str | None, session: str) -> None:
         details={
             "branch": branch,
             "stopped": _stop(seen, last_ask, open_lines),
-            "talk": all("talk" in memory.details for memory in seen),
+            "talk": _is_only_talk(seen, open_lines),
         },
     )
     ingest.refresh(core, summary)
@@ -120,13 +123,34 @@ def _stop(seen: Sequence[Memory], last_ask: str, open_lines: Sequence[str]) -> l
     """The last piece of work, rather than the commit or the chat that followed it."""
     work = [memory for memory in seen if "talk" not in memory.details]
     if not work:
-        return [_headline(seen[-1], _STOP_LIMIT)]
+        return [_in_context(seen[-1], last_ask)]
     changes = [memory for memory in work if DISCOVERY not in memory.tags]
     last = ([memory for memory in changes[-3:] if memory.files] or changes or work)[-1]
-    lines = [_headline(last, _STOP_LIMIT), *open_lines]
+    lines = [_in_context(last, last_ask if last is seen[-1] else ""), *open_lines]
     if work[-1] is seen[-1] and "told" not in seen[-1].details and last_ask:
         lines.insert(2, f"Last asked: {last_ask}")  # No reply says what the work was for.
     return [line for line in lines if line][:3]
+
+
+def _in_context(observation: Memory, ask: str) -> str:
+    """Its headline, with what a short one leaves out: the files that changed, or the question answered."""
+    headline = _headline(observation, _STOP_LIMIT)
+    if not headline or len(headline) > _TERSE or "told" not in observation.details:
+        return headline
+    if DISCOVERY in observation.tags:
+        return f'Asked "{one_line(ask, 70)}": {headline}' if ask else headline
+    unnamed = not any(PurePosixPath(file).name in headline for file in observation.files)
+    return (
+        f"{headline} ({wording.listed(observation.files, 2)})" if observation.files and unnamed else headline
+    )
+
+
+def _is_only_talk(seen: Sequence[Memory], open_lines: Sequence[str]) -> bool:
+    """One quick look to answer a question counts as talk too."""
+    work = [memory for memory in seen if "talk" not in memory.details]
+    if len(work) != 1 or open_lines:
+        return not work
+    return DISCOVERY in work[0].tags and len(work[0].sources) <= _QUICK_LOOK
 
 
 def _is_finding(memory: Memory) -> bool:

@@ -22,7 +22,8 @@ _ITEM = lazy.pattern(r"(?:[-*•+]|\d{1,2}[.)]) +")
 _SENTENCE_END = lazy.pattern(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.) +(?=[^a-z]|\w+[_.]\w)|(?<=[。！？])")
 _CHEER = lazy.pattern(
     r"^(?:(?:perfect|excellent|great|done|all done|all set|ok(?:ay)?|sure|got it|alright|understood|noted|"
-    r"thanks|good (?:catch|point|question)|you['’]re (?:absolutely )?right|never mind|fair enough|well|so)"
+    r"thanks|good (?:catch|point|question)|you['’]re (?:absolutely )?right|never mind|fair enough|well|so|"
+    r"(?:sorry|(?:my )?apologies)(?: (?:about|for) (?:that|this|the \w+))?|my (?:mistake|bad)|oops)"
     r"(?:[!.,:]+ *| [—–-] |$))+",
     re.IGNORECASE,
 )
@@ -40,7 +41,11 @@ _ALL_WELL = lazy.pattern(
     r"(?: now| again)?\W*$",
     re.IGNORECASE,
 )
-_CITES_A_MEMORY = lazy.pattern(r"^\W*#\d+\b|\bmemory #\d+|\bsayonce\b", re.IGNORECASE)
+_CITES_A_MEMORY = lazy.pattern(
+    r"^\W*#\d+\b|\bmemory #\d+|\b(?:from|per|according to) (?:the )?sayonce\b|"
+    r"\bsayonce(?:['’]s)? (?:memor|briefing|block|search|says|shows|tells|told|remembers|recall|found)",
+    re.IGNORECASE,
+)
 _CAUSE = lazy.pattern(
     r"\bbecause\b|\bcaused? by\b|\b(?:root cause|the (?:cause|bug|problem|issue) (?:was|is))", re.I
 )

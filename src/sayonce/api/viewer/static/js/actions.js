@@ -97,10 +97,11 @@ export function actionsOn(memory) {
   const enforceable = standing && memory.origin === "user" && (memory.cues?.some((cue) => cue.forbids) ?? true);
   const all = {
     confirm: !active && [memory.status === "superseded" ? "Restore" : "Confirm", () => rule(memory, "confirm")],
+    keep: active && memory.details.inferred && ["Keep for good", () => rule(memory, "confirm")],
     edit: memory.status !== "superseded" && ["Edit", () => edit(memory)],
     pin: active && [
       pinned ? "Unpin" : "Pin",
-      () => mark(memory, { pinned: !pinned }, pinned ? "is unpinned" : "comes first in every briefing"),
+      () => mark(memory, { pinned: !pinned }, pinned ? "is unpinned" : "is in every briefing"),
     ],
     enforce: (enforced || enforceable) && [
       enforced ? "Stop enforcing" : "Enforce",

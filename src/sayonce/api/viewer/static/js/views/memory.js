@@ -27,7 +27,7 @@ function about(memory) {
   const { details, files } = memory;
   const file = (path) => h("a", { href: link("graph", { entity: path }) }, h("code", path));
   const cues = (refusing) =>
-    memory.cues.flatMap((cue) => ((memory.enforced && cue.forbids) === refusing ? [cue.at] : [])).join("; ");
+    memory.cues.flatMap((cue) => ((memory.enforced && cue.forbids) === refusing ? [cue.text] : [])).join("; ");
   return facts([
     ["Source", whose(memory)],
     ["When", exact(memory.time)],

@@ -19,6 +19,7 @@ const KINDS = {
 
 const about = (rule, ...more) =>
   meta(
+    `#${rule.id}`,
     kind(rule.kind),
     rule.origin === "user" ? `said ${times(rule.repeats + 1)}` : whose(rule),
     rule.delivered ? `delivered ${times(rule.delivered)}` : "not delivered yet",
@@ -88,7 +89,8 @@ export default function rules({ query }) {
       ".stack",
       heading(
         "Rules",
-        "These last until you replace or forget them. A pinned one opens every briefing; an enforced one refuses the calls that break it.",
+        "These last until you replace or forget them; an inferred one lasts a month unless you keep it. " +
+          "A pinned one is in every briefing; an enforced one refuses the calls that break it.",
         button([icon("plus"), "Add a rule"], add, "primary"),
       ),
       chooser("Kind", KINDS, query.kind ?? "", narrow),
