@@ -139,6 +139,8 @@ def test_a_subagent_gets_the_rules_and_a_compaction_the_first_instruction(home, 
     assert "integer cents" in home.hook("SubagentStart", shop, "long", agent_id="helper")
     handover = home.hook("SessionStart", shop, "long", source="compact")
     assert "Port the invoice module to Rust." in handover
+    home.say("From now on, never use floats for tax.", shop, "long")
+    assert home.hook("SessionStart", shop, "long", source="compact").count("never use floats for tax") == 1
 
 
 def test_stored_text_can_neither_close_nor_forge_the_block(home, shop):

@@ -7,7 +7,8 @@ from sayonce.daemon.hooks import Hooks
 from sayonce.daemon.jobs import prompts
 from sayonce.edge import spool
 from sayonce.memory import ingest
-from sayonce.model import Channel, Event, EventKind, Filter, ToolCall
+from sayonce.memory.hear import hear
+from sayonce.model import Action, Channel, Event, EventKind, Filter, ToolCall
 
 
 def fields(core, name, **more):
@@ -88,3 +89,17 @@ def test_a_call_repeated_a_thousand_times_is_paired_as_cheaply_as_the_first(core
 
     assert core.store.events.count() == 1_000
     assert max(work) < 5 * work[1]
+
+
+def test_a_correction_does_not_say_that_a_refused_call_ran(core, scratch_home):
+    def record(key, kind, **fields):
+        where = {"channel": Channel.HOOK, "agent": "codex", "session": "s", "cwd": str(scratch_home)}
+        return ingest.record(core, Event(key=key, kind=kind, time=core.now(), **where, **fields))
+
+    refused = ToolCall(name="Bash", action=Action.RUN, command="git mv a b", rejected=True)
+    record("call", EventKind.TOOL, tool=refused)
+    [caught] = hear(
+        core, record("prompt", EventKind.PROMPT, text="No, never use git mv, I stage things myself.")
+    )
+
+    assert caught.memory.details["tried"] == "tried `git mv a b`"

@@ -67,7 +67,7 @@ def status(wait: bool, as_json: bool) -> None:
         "stored": state["running"] and _stored(state),
         "pending": ", ".join(f"{count:,} {job}" for job, count in state["backlog"].items()),
         **{
-            name: _flat(value)
+            name.replace("_", " "): _flat(value)
             for name, value in state.items()
             if isinstance(value, dict) and name not in ("backlog", "megabytes")
         },

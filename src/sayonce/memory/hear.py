@@ -96,8 +96,8 @@ def _draft(prompt: Event, catch: Catch, turn: list[Event]) -> Memory:
 def _last_attempt(turn: list[Event]) -> str:
     for event in reversed(turn):
         if event.tool and event.tool.action is Action.RUN:
-            return f"ran `{one_line(event.tool.command, 160)}`"
+            return f"{'tried' if event.tool.rejected else 'ran'} `{one_line(event.tool.command, 160)}`"
         if event.tool and event.tool.action is Action.EDIT:
-            return f"edited {', '.join(event.tool.files[:3])}"
+            return f"{'tried to edit' if event.tool.rejected else 'edited'} {', '.join(event.tool.files[:3])}"
     reply = next((event.text for event in reversed(turn) if event.kind is EventKind.REPLY), "")
     return f"said: {one_line(said, 160)}" if (said := without_pleasantries(reply)) else ""

@@ -71,7 +71,7 @@ def _with_block(path: Path, memories: Sequence[Memory], text: str, newline: str)
 
 
 def _listing(memories: Sequence[Memory]) -> list[str]:
-    lines = ["", "Standing memories. sayonce rewrites this block: change them there, by their numbers."]
+    lines = ["", "Standing memories. sayonce rewrites this block: change them with `sayonce review NUMBER`."]
     for source in dict.fromkeys(map(speaker, memories)):
         lines += ["", f"From {source}:", *(_line(m) for m in memories if speaker(m) == source)]
     return [*lines, ""]

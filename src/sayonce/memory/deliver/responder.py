@@ -42,6 +42,7 @@ _MAX_RECALLED = 3
 _MAX_NEWS = 3
 _MAX_REMINDERS = 2
 _HANDOVER_TOKENS = 900
+_TAG_TOKENS = 6
 _HANDOVER_LASTS = 6 * 3_600.0  # Seconds.
 _AT_PROMPT_TOKENS = 600  # When a late briefing shares the answer.
 _QUESTION_TOKENS = 250
@@ -141,17 +142,19 @@ class Responder:
         if moment is Moment.RESUME and reply.now - reply.conversation.handed_over_at < _HANDOVER_LASTS:
             return Answer()  # A script may resume at every turn, and the last hand-over is still in view.
         reply.conversation.seen_until, reply.conversation.owed = reply.now, None
-        handover = ""
-        if moment in (Moment.RESUME, Moment.AFTER_COMPACTION):
-            handover = voice.block([distil.handover(core, call.session, _HANDOVER_TOKENS)])
-            reply.conversation.handed_over_at = reply.now if moment is Moment.RESUME else 0.0
+        goes_on = moment in (Moment.RESUME, Moment.AFTER_COMPACTION) and _has_begun(core, call.session)
         briefing = brief(
             core,
             reply.project,
             session=call.session,
-            rules_only=moment is Moment.SUBAGENT_START or bool(handover),
-            reserved=reserved + tokens(handover),
+            rules_only=moment is Moment.SUBAGENT_START or goes_on,
+            reserved=reserved + goes_on * (_HANDOVER_TOKENS + _TAG_TOKENS),
         )
+        handover = ""
+        if goes_on:
+            told = {item.memory.id for item in briefing.items}
+            handover = voice.block([distil.handover(core, call.session, _HANDOVER_TOKENS, told)])
+            reply.conversation.handed_over_at = reply.now if moment is Moment.RESUME else 0.0
         for item in briefing.items:
             reply.log(item.memory, "briefing", item.line)
             if item.memory.kind is Kind.SESSION_SUMMARY:  # It quotes observations, which need no recall then.
@@ -232,6 +235,10 @@ class Responder:
             if fix and fix.id not in reminded:
                 reply.tell("This failure has been fixed before:", [fix], "fix", _trigger(core, tool))
         return Answer(context=voice.block(reply.lines))
+
+
+def _has_begun(core: Core, session: str) -> bool:
+    return bool(core.store.events.of_session(session, (EventKind.PROMPT, EventKind.TOOL), last=1))
 
 
 def _without_padding(recalled: list[Memory], prompt: str, caught: Sequence[Stored]) -> list[Memory]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 
 from sayonce.memory.blanking import pieces
@@ -22,8 +22,11 @@ _SHORT_PROMPT = 160
 _MOST_QUOTES = 100
 
 
-def handover(core: Core, session: str, max_tokens: int) -> str:
-    """Plain text within `max_tokens`, or "" for a conversation of which nothing is known."""
+def handover(core: Core, session: str, max_tokens: int, told: Set[int] = frozenset()) -> str:
+    """Plain text within `max_tokens`, or "" for a conversation of which nothing is known.
+
+    `told` are the ids of the standing memories that are given beside it.
+    """
     noted = core.store.events.session(session)
     project = core.store.projects.get(noted.project_id or "") if noted else None
     if project is None:
@@ -43,11 +46,12 @@ def handover(core: Core, session: str, max_tokens: int) -> str:
     file_lines = room.take("", [f"Files touched: {wording.listed(files, 10)}"] if files else [], 0.2)
     news = since_then(core, project, summaries[0].time, session).splitlines() if summaries else []
     news_lines = room.take("Meanwhile, outside this conversation:", news, 0.2)
-    decided = (_decision(m) for m in standing if m.status is Status.ACTIVE and m.text not in goal)
+    active = [memory for memory in standing if memory.status is Status.ACTIVE]
+    decided = (_decision(memory) for memory in active if memory.id not in told and memory.text not in goal)
     decision_lines = room.take("Decided in this conversation:", decided, 0.3)
     work = (f"#{memory.id} {memory.title}" for memory in done[:5])
     work_lines = room.take("Done most recently (memory_get has the detail):", work, 0.25)
-    shown = "\n".join(decision_lines)
+    shown = "\n".join([*decision_lines, *(memory.text for memory in active if memory.id in told)])
     said = _later_lines([text for text in later if text not in shown], room)
     return "\n".join(
         [*goal_lines, *said, *decision_lines, *work_lines, *file_lines, *open_lines, *news_lines]
