@@ -20,6 +20,8 @@ from install.source import REPOSITORY, copy_source
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from sayonce.install.upgrade import Source, pull
+
 
 @pytest.fixture
 def source(home):
@@ -135,3 +137,13 @@ def test_upgrade_never_asks_an_index_for_the_name(home):
     (package / "METADATA").write_text("Name: sayonce\nVersion: 0.1.0\n")
     done = home.run("upgrade", env={"PYTHONPATH": str(package.parent), "PIP_NO_INDEX": "1"}, check=False)
     assert done.returncode and "no record of where it came from" in done.stderr
+
+
+def test_upgrade_tells_whether_it_pulled(home, source):
+    clone = Source("", home.path / "clone")
+    home.git(home.path, "clone", "-q", str(source), "clone")
+    assert "nothing new" in pull(clone)
+    release(home, source, "99.0.0")
+    assert pull(clone).startswith("Pulled ")
+    home.git(clone.folder, "checkout", "-qb", "mine")
+    assert "tracks no branch" in pull(clone)

@@ -52,7 +52,7 @@ def test_an_amend_a_rebase_and_a_squash_update_the_memory_that_was_there(watched
     shop.git("-c", "sequence.editor=true", "rebase", "-qi", "--autosquash", "main", "tax")
     by_text = {memory.text: memory for memory in settled(watched)}
     assert by_text.keys() == {"Add value added tax", "Meanwhile"}
-    assert by_text["Add value added tax"].id == first.id
+    assert (by_text["Add value added tax"].id, by_text["Add value added tax"].time) == (first.id, first.time)
     assert by_text["Add value added tax"].ref == shop.git("rev-parse", "tax")
 
 

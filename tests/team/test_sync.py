@@ -125,7 +125,20 @@ def test_a_teammates_replacement_is_a_proposal_to_the_author_alone(member, agree
     alice.rule(*(("Use bun.", "confirm") if agrees else (PNPM, "keep")))
     settle(alice, bob, carol)
     assert alice.active() == {"Use bun." if agrees else PNPM} and not alice.questions()
-    assert bob.active() == carol.active() == {"Use bun."}
+    assert bob.active() == carol.active() == ({"Use bun."} if agrees else {"Use bun.", PNPM})
+    assert [kind for kind, _ in bob.questions()] == ([] if agrees else ["conflict"])
+
+
+def test_an_agents_reading_of_a_quotation_travels_and_is_scanned(member):
+    alice, bob = member("alice"), member("bob")
+    said = remember(alice, "hm, scrap that, click after all", kind=Kind.RULE, details={"inferred": True})
+    settle(alice, bob)
+    ingest.update(alice.core, replace(said, details={"reading": "Write scripts with click."}))
+    settle(alice, bob)
+    assert "an agent read it as: Write scripts with click." in bob.briefing()
+    ingest.update(alice.core, replace(said, details={"reading": HOSTILE}))
+    settle(alice, bob)
+    assert bob.find(said.text).status is Status.QUARANTINED
 
 
 def test_saying_a_teammates_rule_again_does_not_take_it_from_them(member):

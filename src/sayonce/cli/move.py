@@ -147,7 +147,7 @@ def _progress_bar(name: str) -> Iterator[Callable[[float], None]]:
 
 def _print_report(report: Json) -> None:
     added = [counted(count, _SINGULAR.get(name, name[:-1]), name) for name, count in report["added"].items()]
-    known = f" Already here: {report['known']:,}." if report["known"] else ""
+    known = f" Already here: {counted(report['known'], 'row')}." if report["known"] else ""
     lines = [f"Imported {', '.join(added) or 'nothing new'} from {report['format']}.{known}"]
     projects = sorted(report["projects"].items(), key=lambda pair: -pair[1])
     lines += [f"{count:>8,}  in {name}" for name, count in projects[:_PROJECTS_SHOWN]]
@@ -155,6 +155,8 @@ def _print_report(report: Json) -> None:
         lines.append(f"{sum(count for _, count in rest):>8,}  in {counted(len(rest), 'other project')}")
     if report["left_out"]:
         lines += ["Left out:", *(f"{count:>8,}  {reason}" for reason, count in report["left_out"].items())]
+    if report["inactive"]:
+        lines.append(f"History or candidates, which `list --status all` shows: {report['inactive']:,}.")
     if report["quarantined"]:
         lines.append(
             f"In quarantine, where no agent sees them: {report['quarantined']:,}. See `sayonce review`."

@@ -109,6 +109,8 @@ def upgrade(as_json: bool) -> None:
     """Reinstall from where sayonce came from, and restart the daemon."""
     origin, report = upgrading.source(), _report(as_json)
     click.echo(f"Upgrading sayonce {VERSION} from {origin.requirement}.")
+    if pulled := upgrading.pull(origin):
+        click.echo(pulled)
     if sys.platform == "win32":  # It cannot replace a library that is loaded.
         stop_daemon()
     upgrading.reinstall(origin)

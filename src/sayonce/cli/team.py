@@ -12,7 +12,6 @@ import click
 from sayonce.cli import common
 from sayonce.cli.common import Json, api, counted, examples, plain, print_json
 from sayonce.edge import paths
-from sayonce.errors import SayonceError
 
 if TYPE_CHECKING:
     from sayonce.team.database import Database
@@ -27,10 +26,7 @@ def _opened(url: str) -> Iterator[Database]:
     try:
         from sayonce.team.database import Database
     except ImportError as error:
-        raise SayonceError(
-            f"The server needs the `team` extra ({error.name} is missing). In sayonce's source folder, "
-            "run `pip install '.[team]'`."
-        ) from error
+        raise common.missing_extra("The server", "team", "pgvector", "psycopg[binary,pool]") from error
     database = Database(url)
     try:
         yield database

@@ -2,8 +2,6 @@
 
 import importlib.util
 import os
-import shlex
-import shutil
 import sys
 import webbrowser
 
@@ -32,9 +30,11 @@ def ui(place: Json, as_json: bool) -> None:
 def tray() -> None:
     """Show an icon in the menu bar or system tray, until you quit it."""
     if importlib.util.find_spec("PySide6") is None:
-        raise SayonceError(f"The widget needs the `tray` extra, which is Qt. Get it with:\n  {_qt_command()}")
+        raise common.missing_extra("The widget", "tray", "PySide6-Essentials")
     if not (_has_screen() or os.environ.get("QT_QPA_PLATFORM")):
-        raise SayonceError("There is no screen to show the widget on. `sayonce status` tells the same.")
+        raise SayonceError(
+            "There is no screen to show the widget on. `sayonce status` gives its counts as text."
+        )
     try:
         from sayonce.tray.app import run
     except ImportError as error:
@@ -47,10 +47,3 @@ def _has_screen() -> bool:
     return sys.platform in ("darwin", "win32") or any(
         map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))
     )
-
-
-def _qt_command() -> str:
-    python = shlex.quote(sys.executable)
-    by_uv = importlib.util.find_spec("pip") is None and shutil.which("uv")
-    installer = f"uv pip install --python {python}" if by_uv else f"{python} -m pip install"
-    return f"{installer} PySide6-Essentials"

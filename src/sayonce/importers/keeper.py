@@ -103,3 +103,4 @@ def count(report: Report, stored: Stored) -> None:
     report.added["memories"] += 1
     report.projects[stored.memory.project or "(global)"] += 1
     report.quarantined += stored.memory.status is Status.QUARANTINED
+    report.inactive += stored.memory.status in (Status.SUPERSEDED, Status.CANDIDATE)

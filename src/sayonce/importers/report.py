@@ -15,6 +15,7 @@ class Report:
     added: Counter[str] = field(default_factory=Counter)  # By "memories", "events" and so on.
     known: int = 0
     quarantined: int = 0  # Of the memories added.
+    inactive: int = 0  # Of those too: the superseded, and candidates.
     projects: Counter[str] = field(default_factory=Counter)  # Memories added, by project.
     left_out: Counter[str] = field(default_factory=Counter)  # By reason.
     failed: int = 0

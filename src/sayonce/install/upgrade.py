@@ -44,10 +44,21 @@ def source() -> Source:
     return Source(record["url"])
 
 
+def pull(origin: Source) -> str:
+    """Bring a clone up to date, and say what came of that. Empty for any other source."""
+    if not ((folder := origin.folder) and (folder / ".git").exists()):
+        return ""
+    if not git.ask(folder, "rev-parse", "@{upstream}"):
+        return "What is checked out there tracks no branch, so nothing was pulled."
+    before = _head(folder)
+    _run(["git", "pull", "--quiet", "--ff-only"], folder)
+    return (
+        "There was nothing new to pull." if _head(folder) == before else f"Pulled {before}..{_head(folder)}."
+    )
+
+
 def reinstall(origin: Source) -> None:
     folder = origin.folder
-    if folder and (folder / ".git").exists() and git.ask(folder, "rev-parse", "@{upstream}"):
-        _run(["git", "pull", "--quiet", "--ff-only"], folder)
     target = [*(["--editable"] if origin.editable else []), origin.requirement]
     install = [*_installer(), "--quiet", "--only-binary", "cryptography", *target]
     # As in install.sh: the lock is named from its own folder, and may not fit an older system.
@@ -59,6 +70,10 @@ def reinstall(origin: Source) -> None:
         _run(install, folder)
     if not folder and util.find_spec("pip"):  # pip keeps what it has if the version number is the same.
         _run([*install, "--force-reinstall", "--no-deps"], folder)
+
+
+def _head(folder: Path) -> str:
+    return (git.ask(folder, "rev-parse", "--short", "HEAD") or "").strip()
 
 
 def _installer() -> list[str]:

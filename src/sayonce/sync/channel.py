@@ -62,6 +62,17 @@ class Channel:
     def agree(self, uid: str, base: Base) -> None:
         self._state.set(f"{self.key}base:{uid}", asdict(base))
 
+    def dispute(self, uid: str) -> None:
+        """A teammate has ended the user's memory for the team, and the user has yet to answer."""
+        self._state.set(f"{self.key}disputed:{uid}", self.core.now())
+
+    def disputes(self) -> dict[str, float]:
+        """Since when, by uid."""
+        return self._state.under(f"{self.key}disputed:")
+
+    def end_dispute(self, uid: str) -> None:
+        self._state.delete(f"{self.key}disputed:{uid}")
+
     def seen(self, memory: Memory, base: Base) -> Base:
         """The base, with this memory's words."""
         words = Words.of(memory, personal=self.personal).fingerprint()

@@ -26,16 +26,15 @@ def pull(channel: Channel) -> tuple[int, bool]:
         for record in (record for record in page.records if record.words):
             core.pace.give_way()
             with core.store.write():
-                is_new = core.store.memories.by_uid(record.uid) is None
+                known = core.store.memories.by_uid(record.uid)
                 if step(channel, record):
                     changed.add(record.uid)
-                    arrived += [record.uid] * is_new
+                    arrived += [record.uid] * (known is None or known.status is Status.SUPERSEDED)
     gone = [memory for record in page.records if not record.words and (memory := _doomed(channel, record))]
     if gone:
         forget.forget(core, gone)
-    if (
-        not page.more
-    ):  # While catching up, the other side of a dispute may be about to end. `dream` asks later.
+    # While catching up, the other side of a dispute may be about to end. `dream` asks later.
+    if not page.more:
         for uid in arrived:
             core.pace.give_way()
             _ask_about_rivals(channel, uid)
@@ -109,6 +108,7 @@ def _take_status(channel: Channel, record: Record) -> bool:
     if not _follows(channel, memory, record.changed_by):
         if record.status == "superseded":
             _propose_retiring(channel, memory, f"{who} retired it for the team")
+            channel.dispute(record.uid)
     elif record.status == "superseded" and memory.status is not Status.SUPERSEDED:
         memory = ingest.retire(core, memory, f"by {who}", until=record.valid_until)
     elif record.status == "active" and memory.status is Status.SUPERSEDED:
@@ -155,6 +155,7 @@ def _ask_about_rivals(channel: Channel, uid: str) -> None:
     if memory is None or memory.status is not Status.ACTIVE or not is_statement(memory):
         return
     rivals = core.store.memories.replacing_any(memory.replaces) if memory.replaces else []
+    rivals += core.store.memories.replacing(uid)  # If its author has kept it all the same.
     rivals += [other for other, relation in related_to(core, memory) if relation is Relation.CHANGE]
     standing = {one.id: one for one in rivals if one.status is Status.ACTIVE and one.id != memory.id}
     for other in list(standing.values())[:_MAX_CONFLICTS]:

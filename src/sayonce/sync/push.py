@@ -3,18 +3,21 @@
 from dataclasses import replace
 
 from sayonce.memory.relate import Relation, compare
-from sayonce.model import Memory, Origin, Status
+from sayonce.memory.revise import Ruling
+from sayonce.model import Memory, Origin, ReviewKind, Status
 from sayonce.store.memories import Change as Entry
 from sayonce.sync import wire
 from sayonce.sync.channel import Base, Channel, understood
 from sayonce.sync.wire import Change, Words
 
 _READ = 500
+_KEEPING = (Ruling.KEEP, Ruling.CONFIRM, Ruling.REJECT)  # The last, of what was to replace it.
 
 
 def push(channel: Channel) -> tuple[int, bool]:
     """One batch. Returns how many changes went, and whether more of the outbox is waiting."""
     store, position = channel.core.store, channel.cursor("pushed")
+    kept = sum(_insist(channel, uid, since) for uid, since in channel.disputes().items())
     entries = store.memories.changes(position, _READ)
     changes: list[Change] = []
     bases: dict[str, Base] = {}
@@ -35,7 +38,25 @@ def push(channel: Channel) -> tuple[int, bool]:
             for uid, base in bases.items():
                 channel.agree(uid, base)
             channel.advance("pushed", position)
-    return len(changes), bool(entries) and (len(entries) == _READ or position < entries[-1].seq)
+    return kept + len(changes), bool(entries) and (len(entries) == _READ or position < entries[-1].seq)
+
+
+def _insist(channel: Channel, uid: str, since: float) -> bool:
+    """If the user kept a memory that a teammate had ended, it stands again for everyone."""
+    store = channel.core.store
+    memory, base = store.memories.by_uid(uid), channel.base(uid)
+    is_kept = False
+    if memory and base and memory.status is Status.ACTIVE and base.there == Status.SUPERSEDED:
+        proposals = [
+            review for review in store.reviews.about(memory.id) if review.kind is ReviewKind.PROPOSAL
+        ]
+        if any(review.settled_at is None for review in proposals):
+            return False
+        if is_kept := any(one.action in _KEEPING and (one.settled_at or 0) >= since for one in proposals):
+            _send(channel, [Change(uid=uid, status="active")])
+            channel.agree(uid, replace(base, there=Status.ACTIVE))
+    channel.end_dispute(uid)
+    return is_kept
 
 
 def _send(channel: Channel, changes: list[Change]) -> None:

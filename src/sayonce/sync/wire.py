@@ -138,7 +138,7 @@ def with_words(core: Core, known: Memory, draft: Memory) -> Memory:
     """A stored memory with new words, which are redacted and scanned like any others."""
     fresh = ingest.admit(replace(draft, origin=known.origin), core.config.privacy.patterns, core.now())
     known = replace(known, replaces=tuple(dict.fromkeys([*known.replaces, *fresh.replaces])))
-    if (fresh.full_text, fresh.tags, fresh.kind) == (known.full_text, known.tags, known.kind):
+    if _wording(fresh) == _wording(known):
         return known  # A person's ruling on these words holds.
     if known.origin is not Origin.TEAM:
         fresh.details.pop("said_by", None)
@@ -146,7 +146,8 @@ def with_words(core: Core, known: Memory, draft: Memory) -> Memory:
     return replace(
         known,
         **{name: getattr(fresh, name) for name in ("text", "title", "kind", "time", "tags", "files")},
-        details={key: value for key, value in known.details.items() if key != "inferred"} | fresh.details,
+        details={key: value for key, value in known.details.items() if key not in ("inferred", "reading")}
+        | fresh.details,
         status=Status.QUARANTINED if is_suspect else known.status,
     )
 
@@ -159,9 +160,14 @@ def revived(core: Core, known: Memory) -> Memory:
     return replace(active, status=scanned.status, details=scanned.details)
 
 
+def _wording(memory: Memory) -> tuple[object, ...]:
+    return memory.full_text, memory.tags, memory.kind, memory.details.get("reading")
+
+
 def _details(details: Json, *, personal: bool) -> Json:
-    """The others may quote a prompt or a command, and would reach an agent without being scanned."""
+    """The others may quote a prompt or a command, or would reach an agent without being scanned."""
     kept = {key: details[key] for key in _PERSONAL_DETAILS if personal and key in details}
+    kept |= {"reading": str(details["reading"])} if details.get("reading") else {}
     return kept | ({"inferred": True} if details.get("inferred") else {})
 
 

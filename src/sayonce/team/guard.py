@@ -15,9 +15,9 @@ from sayonce.team.database import Database
 
 HEALTH = "/healthz"
 UNKNOWN_TOKEN = (
-    "The server does not know this token: it is missing, mistyped or revoked. "
-    "Ask for one from `sayonce team token`, and send it as `Authorization: Bearer TOKEN`."
+    "The server does not know this token: it is mistyped or revoked. Ask its operator for a new one."
 )
+_NO_TOKEN = "Send a token from `sayonce team token`, as `Authorization: Bearer TOKEN`."
 
 
 class Guard:
@@ -42,7 +42,9 @@ class Guard:
         except UnavailableError as error:
             return JSONResponse({"error": str(error)}, 503)
         if grant is None:
-            return JSONResponse({"error": UNKNOWN_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+            return JSONResponse(
+                {"error": UNKNOWN_TOKEN if token else _NO_TOKEN}, 401, {"WWW-Authenticate": "Bearer"}
+            )
         if wait := self._spend(token_hash(token)):
             reason = f"A token may send {self._rate:,} requests a minute. Try again in {wait} s."
             return JSONResponse({"error": reason}, 429, {"Retry-After": str(wait)})

@@ -35,14 +35,15 @@ def _draft(core: Core, event: Event) -> Memory | None:
     details, memories = event.details, core.store.memories
     uid = digest("commit", event.project_id, details["change"])
     earlier = _earlier_versions(core, event)
+    time = event.time
     if earlier:
-        uid = earlier[0].uid
+        uid, time = earlier[0].uid, earlier[0].time  # A rebase does not move the work.
     elif twin := memories.by_uid(uid):
         if twin.ref == details["hash"]:
             return None
         if _are_in_line(Path(event.cwd), twin.ref or "", details["hash"]):
             uid = digest("commit", event.project_id, details["hash"])  # Alike, and both were made.
-        elif twin.time > event.time:
+        elif twin.time > event.time or details["hash"] in twin.details.get("formerly", ()):
             return None
         else:
             earlier = [twin]
@@ -64,7 +65,7 @@ def _draft(core: Core, event: Event) -> Memory | None:
         author=details.get("author"),
         ref=details["hash"],
         sources=(event.id,) if event.id else (),
-        time=event.time,
+        time=time,
         details={name: value for name, value in extras.items() if value},
     )
     source = next((old for old in earlier if old.session), None) or origin.call_behind(core, event)
