@@ -1,4 +1,4 @@
-"""Keep a database and an export of this version in tests/release/stored, for every later one to open.
+"""Keep a database, an export and the JSON keys of this version in tests/release/stored.
 
 Run it once for each release that changes a format. A folder that exists is never written again.
 """
@@ -15,6 +15,7 @@ from sayonce.edge import VERSION
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
 from harness import Home  # noqa: E402
+from shapes import shapes  # noqa: E402
 
 AGENT = {"CLAUDECODE": "1"}
 
@@ -49,7 +50,7 @@ def live_a_little(home: Home) -> None:
         save(mistake, "-T", "feedback", "--tags", "migrations")
     home.run("import", "-", cwd=shop, stdin=json.dumps({"text": "Staging listens on 7100.", "ref": "old-1"}))
     home.run("forget", save("A passing thought about otters."), "--confirm")
-    home.run("dream")
+    home.run("dream", cwd=shop)
     home.briefing(shop, "three")
     home.settle()
 
@@ -64,3 +65,4 @@ if __name__ == "__main__":
         (target / "export.jsonl").write_text(home.run("export", "--all-projects").stdout, "utf-8")
         home.stop()
         (target / "memory.db.gz").write_bytes(gzip.compress((home.store / "memory.db").read_bytes(), mtime=0))
+        (target / "keys.json").write_text(json.dumps(shapes(home), indent=1) + "\n", "utf-8")

@@ -8,9 +8,16 @@ import yaml
 from sayonce.edge.files import decode
 from sayonce.errors import SayonceError
 
+MAX_DEPTH = 32
+
 
 class _Loader(yaml.SafeLoader):
     """Scalars stay text: YAML 1.1 would read the key `on` as a boolean, and 3.10 as 3.1."""
+
+    def fetch_flow_collection_start(self, token: Any) -> None:
+        if self.flow_level >= MAX_DEPTH:  # The scanner slows down with every open bracket.
+            raise RecursionError
+        super().fetch_flow_collection_start(token)
 
 
 _Loader.yaml_implicit_resolvers = {
@@ -35,6 +42,8 @@ def read_yaml(text: str) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise SayonceError(f"line {line} is not valid YAML ({error.problem}).") from error
-    except (yaml.YAMLError, RecursionError, ValueError, LookupError, AttributeError) as error:
+    except RecursionError as error:
+        raise SayonceError("it is nested too deeply. Flatten it.") from error
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         # Explicit tags such as `!!int` and `!!bool` fail with Python's own errors.
         raise SayonceError("it is not YAML text.") from error

@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from shapes import shapes
 
 from sayonce.config import Config
 from sayonce.store import Store
@@ -42,6 +43,13 @@ def test_every_setting_is_documented():
     assert [key for key in Config().flat() if f"`{key}`" not in page] == []
 
 
+def test_every_public_route_is_documented():
+    page = (ROOT / "docs/api.md").read_text()
+    routes = {name.split()[2] for name in generate["surface"]() if name.startswith("route ")}
+    named = (route.removeprefix("/api/v1").replace("{memory_id}", "ID") for route in routes)
+    assert [route for route in named if not re.search(f"[` ]{route}[`?]", page)] == []
+
+
 def test_every_link_in_the_docs_leads_somewhere():
     broken = []
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
@@ -60,8 +68,19 @@ def records(text):
     return [json.loads(line) for line in text.splitlines()][1:]
 
 
+def unpack(home, release):
+    packed = (HERE / "stored" / release / "memory.db.gz").read_bytes()
+    (home.store / "memory.db").write_bytes(gzip.decompress(packed))
+
+
+@pytest.fixture
+def home(home):
+    """What a release stored is old by now, and must not expire under the test."""
+    home.configure(retention={"event_days": 0, "memory_days": 0})
+    return home
+
+
 def assert_holds_all(home, release):
-    home.configure(embedder={"provider": "simhash"}, retention={"event_days": 0, "memory_days": 0})
     now = records(home.run("export", "--all-projects").stdout)
     then = records((HERE / "stored" / release / "export.jsonl").read_text("utf-8"))
     assert len(then) > 30
@@ -74,9 +93,7 @@ def assert_holds_all(home, release):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_released_database_opens_whole_with_todays_schema(home, release, tmp_path):
-    (home.store / "memory.db").write_bytes(
-        gzip.decompress((HERE / "stored" / release / "memory.db.gz").read_bytes())
-    )
+    unpack(home, release)
     assert_holds_all(home, release)
     home.stop()
     Store(tmp_path / "fresh.db").close()
@@ -87,6 +104,13 @@ def test_a_released_database_opens_whole_with_todays_schema(home, release, tmp_p
 def test_a_released_export_imports_whole(home, release):
     home.run("import", HERE / "stored" / release / "export.jsonl")
     assert_holds_all(home, release)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_no_key_has_gone_from_the_json_of_a_command(home, release):
+    unpack(home, release)
+    then, now = json.loads((HERE / "stored" / release / "keys.json").read_text("utf-8")), shapes(home)
+    assert [(command, key) for command, keys in then.items() for key in keys if key not in now[command]] == []
 
 
 def schema_of(path):

@@ -39,7 +39,7 @@ def list_skills(place: Json, as_json: bool) -> None:
 @common.as_json
 def show(name: str, place: Json, as_json: bool) -> None:
     """Show a skill and its sources."""
-    found = api.get(f"/skills/{_id_of(name, place)}")
+    found = api.get(f"/internal/skills/{_id_of(name, place)}")
     if as_json:
         print_json(found)
         return
@@ -67,13 +67,13 @@ def export(names: tuple[str, ...], output: Path | None, confirm: bool, place: Js
     """Print skills as a mnemos pack, or write them as Agent Skills."""
     ids = [_id_of(name, place) for name in names]
     if output is None:
-        print_json(api.get("/skills", id=ids, **place))
+        print_json(api.get("/internal/skills", id=ids, **place))
         return
     if output.suffix.lower() == ".json":
-        with api.open("GET", "/skills", id=ids, **place) as response:
+        with api.open("GET", "/internal/skills", id=ids, **place) as response:
             files = {output: response.read()}
     else:
-        folders = api.get("/skills", id=ids, format="folders", **place)
+        folders = api.get("/internal/skills", id=ids, format="folders", **place)
         files = {output / name / _SKILL_FILE: text.encode() for name, text in folders.items()}
         differing = [path for path, data in files.items() if path.exists() and path.read_bytes() != data]
         if differing and not confirm:
@@ -101,7 +101,7 @@ def import_skills(path: Path, place: Json, as_json: bool) -> None:
     if not found:
         raise NotFoundError(f"{path} holds no {_SKILL_FILE}, nor does any folder in it. Name the file.")
     files = [{"name": _label(file), "text": read_text(file)} for file in found]
-    answer = api.post("/skills", files, **place)
+    answer = api.post("/internal/skills", files, **place)
     if as_json:
         print_json(answer)
         return

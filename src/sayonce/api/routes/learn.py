@@ -60,7 +60,7 @@ def get_replay(
     return replay.replay(core, session, project.id if project else None)
 
 
-@router.get("/skills")
+@router.get("/internal/skills", include_in_schema=False)
 def export_skills(
     core: TheCore,
     project: AnyProject,
@@ -80,7 +80,7 @@ def export_skills(
     return packs.as_pack(parts, project.name if project else None, core.now())
 
 
-@router.get("/skills/{memory_id}")
+@router.get("/internal/skills/{memory_id}", include_in_schema=False)
 def show_skill(core: TheCore, memory_id: MemoryId) -> Json:
     """A skill, with its `version` and the memories that it was `made_from`."""
     skill = _skill(core, memory_id)
@@ -88,7 +88,7 @@ def show_skill(core: TheCore, memory_id: MemoryId) -> Json:
     return skill.to_json() | {"version": skill.details.get("version", 1), "made_from": sources}
 
 
-@router.post("/skills")
+@router.post("/internal/skills", include_in_schema=False)
 def import_skills(core: TheCore, project: OneProject, files: list[SkillFile]) -> Json:
     """If one file is bad, none goes in."""
     results = []

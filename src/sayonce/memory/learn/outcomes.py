@@ -105,7 +105,7 @@ def _after_fix(delivery: Delivery, later: Sequence[Event]) -> Result:
 
 
 def _after_cue(delivery: Delivery, memory: Memory, calls: list[ToolCall]) -> Result:
-    forbidden = [cue for cue in cues_of(memory.current_text) if cue.forbids]
+    forbidden = [cue for cue in cues_of(memory.current_text) if cue.forbids and not cue.branch]
     cued = ToolCall(name="", action=Action.RUN, command=delivery.trigger)
     if not matching(forbidden, cued):
         return Result.NONE  # A mere reminder, or one at an edit: no later call shows whether it was heeded.
