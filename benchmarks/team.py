@@ -65,7 +65,7 @@ def serving(postgres, provider):
     url = postgres.new_database()
     with tempfile.TemporaryDirectory() as home, closing(Database(url)) as database:
         Path(home, "config.toml").write_text(f'[embedder]\nprovider = "{provider}"\n')
-        environment = os.environ | {"HOME": home, "SAYONCE_HOME": home}
+        environment = os.environ | {"SAYONCE_HOME": home}  # Not HOME, which may hold the model.
         yield database, lambda: Server(url, environment, "--rate", "1000000")
 
 
@@ -200,7 +200,10 @@ def ranking(postgres, folder):
         scratch_core(folder / "corpus.jsonl") as core,
         serving(postgres, "onnx") as (database, start),
         start() as server,
+        ThreadPoolExecutor(1) as pool,
     ):
+        print("Both sides embed the corpus, which takes most of the time.", flush=True)
+        local = pool.submit(core.index.catch_up)
         token = access.issue(database, "importer", None, read_only=False)
         connection = Connection(server.url, token, timeout=600)
         for project in core.store.projects.all():
@@ -211,7 +214,7 @@ def ranking(postgres, folder):
             ]
             for first in range(0, len(changes), wire.BATCH):
                 connection.post(f"/sync/{space}", {"changes": changes[first : first + wire.BATCH]})
-        core.index.catch_up()
+        local.result()
         server.wait_until_indexed(3_600)
         scores, times = defaultdict(list), []
         for _, row in read_all(folder / "queries.jsonl"):

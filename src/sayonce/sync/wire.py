@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -172,5 +171,5 @@ def _details(details: Json, *, personal: bool) -> Json:
 
 
 def _is_inside(file: str) -> bool:
-    path = PurePosixPath(file.replace("\\", "/"))
-    return not (path.is_absolute() or ".." in path.parts or file[1:2] == ":")
+    path = file.replace("\\", "/")
+    return not (path.startswith("/") or ".." in path.split("/") or file[1:2] == ":")

@@ -85,7 +85,7 @@ class Database:
 def rows_of(connection: Connection, sql: str, parameters: Json | None = None) -> list[Json]:
     with explained():
         cursor = connection.execute(sql, parameters)
-        return cursor.fetchall() if cursor.description else []
+        return [] if cursor.rownumber is None else cursor.fetchall()
 
 
 @contextmanager

@@ -155,8 +155,8 @@ def read_transcript(core: Core, path: Path, project: Callable[[], Project] | Non
             agent = recognise([row for row, _ in islice(lines.rows_from(file, 0), _ROWS_TO_RECOGNISE) if row])
         if agent is None:
             raise SayonceError(
-                f"{path} is no transcript as Claude Code, Codex or Gemini CLI writes one: JSON Lines in UTF-8. "
-                "Import the agent's own file."
+                f"{path} is no transcript as Claude Code, Codex or Gemini CLI writes one: "
+                "JSON Lines in UTF-8. Import the agent's own file."
             )
         reading = Reading(core, agent, path, prefix=None, project=project)
         while reading.advance():
