@@ -202,3 +202,9 @@ def test_a_transcript_is_recognised_and_only_the_user_may_import_it(core):
 def test_our_own_database_is_refused_with_the_way_to_move_it(core):
     with pytest.raises(SayonceError, match="sayonce export"):
         bring(core, core.store.db.path)
+
+
+def test_any_other_markdown_is_not_passed_off_as_claude_codes(core, tmp_path):
+    (tmp_path / "README.md").write_text("# Shop\nIt sells tea.\n")
+    assert "sayonce save -" in bring(core, tmp_path / "README.md").problems[0]
+    assert not everything(core)

@@ -307,6 +307,14 @@ def test_a_failing_api_is_asked_ever_more_seldom_and_loses_nothing(rig, api):
     assert len({(path, headers["Idempotency-Key"]) for _, path, headers, _ in api.seen}) == 1
 
 
+def test_a_skill_is_written_in_place_of_its_sources(rig):
+    rig.turn_on(context_file="AGENTS.md")
+    source = rig.say("Round with Decimal", kind=Kind.FEEDBACK)
+    rig.say("Do: Round with Decimal", kind=Kind.SKILL, details={"made_from": [source.uid]})
+    rig.settle()
+    assert (rig.root / "AGENTS.md").read_text().count("Round with Decimal") == 1
+
+
 def test_an_api_that_cannot_delete_what_merely_expired_is_no_trouble(rig, api):
     api.statuses += [200, 405]
     rig.turn_on(api_url=api.url)

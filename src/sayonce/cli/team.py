@@ -155,14 +155,14 @@ def join(
     """Share this project. First shows what will leave the machine."""
     asked = {"url": url, "token": token, "personal": personal, "allow_http": allow_http}
     if not as_json:
-        _show_offer(api.post("/team/join", asked, **place), personal=personal)
+        _show_offer(api.post("/internal/team/join", asked, **place), personal=personal)
         if not (yes or common.agreed("Join?", required=True)):
             return
     elif not yes:
-        print_json(api.post("/team/join", asked, **place) | {"joined": False})
+        print_json(api.post("/internal/team/join", asked, **place) | {"joined": False})
         return
-    joined = api.post("/team/join", asked | {"confirm": True}, **place)
-    moved = api.post("/team/sync", **place)
+    joined = api.post("/internal/team/join", asked | {"confirm": True}, **place)
+    moved = api.post("/internal/team/sync", **place)
     common.report(
         joined | moved | {"joined": True}, as_json, f"Joined. {_moved(moved)} It now syncs by itself."
     )
@@ -172,7 +172,7 @@ def join(
 @common.as_json
 def sync(as_json: bool) -> None:
     """Sync now, and return when both directions are done."""
-    moved = api.post("/team/sync")
+    moved = api.post("/internal/team/sync")
     common.report(moved, as_json, _moved(moved))
 
 
@@ -180,7 +180,7 @@ def sync(as_json: bool) -> None:
 @common.as_json
 def status(as_json: bool) -> None:
     """List the projects that have joined, and when each last synced."""
-    answer = api.get("/team")
+    answer = api.get("/internal/team")
     if as_json or not answer["projects"]:
         common.report(answer, as_json, "No project has joined a team. See `sayonce team join --help`.")
         return
@@ -199,7 +199,7 @@ def status(as_json: bool) -> None:
 @common.as_json
 def leave(place: Json, as_json: bool) -> None:
     """Stop syncing this project. Nothing is removed, here or there."""
-    left = api.post("/team/leave", **place)
+    left = api.post("/internal/team/leave", **place)
     common.report(left, as_json, f"{left['project']} no longer syncs with {left['url']}.")
 
 

@@ -26,9 +26,14 @@ def files_in(path: Path) -> list[Path]:
     """`path` is one file, a memory folder, or a folder above one, up to Claude Code's own."""
     if not path.is_dir():
         return [path]
-    is_memory = path.name == "memory" or (path / claude_memory.INDEX).exists()
-    patterns = ["*.md"] if is_memory else ["memory/*.md", "*/memory/*.md", "projects/*/memory/*.md"]
+    patterns = (
+        ["*.md"] if _is_memory_folder(path) else ["memory/*.md", "*/memory/*.md", "projects/*/memory/*.md"]
+    )
     return sorted({file for pattern in patterns for file in path.glob(pattern) if file.is_file()})
+
+
+def _is_memory_folder(folder: Path) -> bool:
+    return folder.name == "memory" or (folder / claude_memory.INDEX).exists()
 
 
 def holds_notes(file: Path) -> bool:
@@ -66,6 +71,8 @@ def _note(file: Path) -> Memory | None:
     front, body = _split(text)
     if front.key("source") == "mnemonic":
         raise LeftOut("copies that mnemonic wrote: import its database")
+    if not (front.key("name", "description") or _is_memory_folder(file.parent)):
+        raise SayonceError("It is no memory file of Claude Code. `sayonce save - < FILE` keeps it as a note.")
     if file.name == claude_memory.INDEX:  # It once held the notes themselves.
         lines = [line for line in body.split("\n") if not claude_memory.INDEX_LINE.fullmatch(line)]
         if all(line.startswith("#") for line in lines if line.strip()):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sayonce.errors import SayonceError
 from sayonce.memory.core import Core
+from sayonce.memory.deliver.choose import without_sources_of_skills
 from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Project, digest
 from sayonce.sinks.base import Sink
 from sayonce.store.memories import Change
@@ -54,7 +55,7 @@ class Mirror(Sink):
         """The weightiest first. Not from the cache, which is cleared only just after a commit."""
         memories = self.core.store.memories.find(Filter(projects=scope, kinds=STANDING))
         return sorted(
-            memories,
+            without_sources_of_skills(memories),
             key=lambda m: (not m.pinned, m.origin is not Origin.USER, m.kind is Kind.SKILL, -m.repeats),
         )
 

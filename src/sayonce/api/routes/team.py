@@ -16,7 +16,7 @@ from sayonce.model import Json
 if TYPE_CHECKING:
     from sayonce.sync.syncer import Syncer
 
-router = APIRouter(tags=["team"], prefix="/team")
+router = APIRouter(prefix="/internal/team", include_in_schema=False)
 
 
 class Joining(Body):
