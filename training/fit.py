@@ -18,7 +18,10 @@ LEAST_USES = 3  # Of a phrase in the written examples.
 PENALTY = 0.5
 LEAST_WEIGHT = 0.03
 
+REAL_WEIGHT = 3  # A real sentence counts as this many written ones, of which there are ten times more.
+
 HEAD_LAYERS = (2, 3, 3, 4)
+SEEDS = 2  # For each head. The seed alone moves recall by a few points.
 UNITS = 64
 EPOCHS = 6
 BATCH = 32
@@ -53,6 +56,7 @@ class Adam:
 
 def fit_words(examples: Sequence[Example]) -> Words:
     """Words and phrases come from the written examples only, so no text of a real prompt is shipped."""
+    examples = _weighted(examples)
     written = [example.parsed for example in examples if not example.real]
     uses = Counter(word for parsed in written for word in sorted(set(tokens(parsed.normal))))
     common = frozenset(word for word, _ in uses.most_common(COMMON_WORDS))
@@ -80,7 +84,28 @@ def fit_words(examples: Sequence[Example]) -> Words:
 
 
 def fit_network(examples: Sequence[Example]) -> Network:
-    return Network(tuple(_fit_head(examples, layer, seed) for seed, layer in enumerate(HEAD_LAYERS)))
+    examples = _weighted(examples)
+    return Network(
+        tuple(
+            _averaged([_fit_head(examples, layer, SEEDS * at + seed) for seed in range(SEEDS)])
+            for at, layer in enumerate(HEAD_LAYERS)
+        )
+    )
+
+
+def _weighted(examples: Sequence[Example]) -> list[Example]:
+    return [example for example in examples for _ in range(REAL_WEIGHT if example.real else 1)]
+
+
+def _averaged(heads: Sequence[Head]) -> Head:
+    """One wider head, whose score is the mean of theirs."""
+    outputs = np.array([head.output for head in heads]) / len(heads)
+    return Head(
+        layer=heads[0].layer,
+        hidden=np.hstack([head.hidden for head in heads]),
+        hidden_bias=np.hstack([head.hidden_bias for head in heads]),
+        output=np.hstack([outputs[:, :UNITS].ravel(), outputs[:, UNITS:-1].ravel(), outputs[:, -1].sum()]),
+    )
 
 
 def _fit_head(examples: Sequence[Example], layer: int, seed: int) -> Head:

@@ -29,7 +29,7 @@ from sayonce.memory.detect.detector import weigh
 from sayonce.memory.detect.grammar import parse
 from sayonce.memory.detect.network import Network
 from sayonce.memory.detect.prose import split
-from sayonce.memory.detect.scoring import MODEL, WEIGHTS, Scorer, Thresholds, opening
+from sayonce.memory.detect.scoring import WEIGHTS, Scorer, Thresholds, opening
 from sayonce.memory.detect.words import Words
 
 FOLDS = 5
@@ -157,7 +157,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if not arguments.real.is_file():
         parser.error(f"{arguments.real} is not a file")
-    real, written, read = corpus.real(arguments.real), corpus.written(), cache(OnnxEmbedder(MODEL).read)
+    real, written, read = corpus.real(arguments.real), corpus.written(), cache(OnnxEmbedder().read)
     examples = examples_of([*written, *real], read)
     print(f"{len(written)} written and {len(real)} real prompts, {len(examples)} labelled sentences")
     judged = cross_validate(real, examples, read)

@@ -18,3 +18,36 @@ def test_the_daemon_keeps_an_inferred_rule_and_nothing_else_of_a_session(home):
         (rule, "active", "user")
     ]
     assert rule in home.briefing(shop)
+
+
+def test_news_a_change_of_mind_and_a_terse_repeat_reach_what_stands(home):
+    home.use_model()
+    shop = home.repository()
+    home.settle()
+    for fact in ("Staging listens on 7100.", "Metrics listens on 7200.", "The api lives in src/api."):
+        home.run("save", fact, cwd=shop)
+    home.say(
+        "We decided to use argparse for the scripts rather than click, dont want the dep in there.", shop, "a"
+    )
+    home.say("Never use os.path, we use pathlib.", shop, "a")
+    news = [
+        "staging moved to 7300",
+        "the api lives in services/api now",
+        "use click for the scripts after all",
+    ]
+    for prompt in (*news, "I TOLD you pathlib not os.path"):
+        home.say(prompt, shop, "b")
+
+    said = [memory for memory in home.everything() if memory["kind"] != "prompt"]
+    assert {memory["text"]: memory["repeats"] for memory in said if memory["status"] == "active"} == {
+        **dict.fromkeys([*news, "Metrics listens on 7200."], 0),
+        "Never use os.path, we use pathlib.": 1,
+    }
+
+
+def test_nobody_is_asked_about_a_remark_that_held_a_secret(home):
+    shop = home.repository()
+    home.say("I told you, use postgres://app:hunter2hunter2@db.example.com not the local one", shop, "a")
+    home.say("I told you, the replica not the primary", shop, "b")
+    asked = [memory["text"] for memory in home.everything() if memory["status"] == "candidate"]
+    assert asked == ["I told you, the replica not the primary"]

@@ -5,6 +5,7 @@ A cached model is found without the network.
 
 from __future__ import annotations
 
+import hashlib
 import os
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from sayonce.errors import UnavailableError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
+_DEFAULT_GRAPH_SHA256 = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 _DOWNLOAD_SECONDS = 1_800
@@ -54,7 +56,7 @@ class OnnxEmbedder:
         graph, tokenizer = _find(model, download)
         try:
             self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer).compile()
-            self._session = _open(onnxruntime, graph, _INNER_LAYERS if model == DEFAULT_MODEL else ())
+            self._session = _open(onnxruntime, graph, _INNER_LAYERS if _is_default(model, graph) else ())
         except Exception as error:  # Neither library has a common base for its errors.
             raise UnavailableError(
                 f"The model in {tokenizer.parent} could not be loaded ({error}). "
@@ -128,6 +130,14 @@ def _batches(lengths: list[int]) -> Iterator[list[int]]:
             batch = []
         batch.append(index)
     yield batch
+
+
+def _is_default(model: str, graph: Path) -> bool:
+    """By its name, or by its content when it is a copy in a folder."""
+    if model == DEFAULT_MODEL:
+        return True
+    with graph.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == _DEFAULT_GRAPH_SHA256
 
 
 def _open(onnxruntime: Any, graph: Path, also: Sequence[str]) -> Any:

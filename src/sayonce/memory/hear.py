@@ -5,6 +5,7 @@ Hearing one prompt twice changes nothing, so the hook and the background job nee
 
 from dataclasses import replace
 
+from sayonce.edge.redact import MASK
 from sayonce.memory import ingest
 from sayonce.memory.blanking import BLANK, words_of
 from sayonce.memory.core import Core
@@ -30,7 +31,9 @@ def hear(core: Core, prompt: Event) -> list[Stored]:
             catches = [catch for catch in catches if not withdrawal.is_all_of(catch.text)]
         for catch in catches[:_MAX_CATCHES]:
             # History is full of passing remarks, and nobody is there to be asked about them.
-            if (catch.sure or not prompt.past) and BLANK not in catch.text:
+            # A remark that held a secret was made to hand that over.
+            worth_asking = not prompt.past and MASK not in catch.text
+            if (catch.sure or worth_asking) and BLANK not in catch.text:
                 caught.append(ingest.remember(core, _draft(prompt, catch, turn), counts=not prompt.headless))
         if withdrawal and not any(stored.replaced for stored in caught):
             caught += withdraw(core, prompt, withdrawal)

@@ -23,6 +23,7 @@ _LONGEST_LEAD_IN = 200
 _LONGEST_INFERRED = 320
 
 _SECURITY = Pattern(rf"\b{SECURITY}\b")
+_DIRECTS = Pattern(r"\b(?:not|no|never|always|use|only|instead)\b")
 _EVERYWHERE = Pattern(
     r"\b(?:(?:in|for|across|on|to) (?:all|every|any|each)(?: of)?(?: my| our| the)?(?: other| future)? "
     r"(?:projects?|repos?|repositor(?:y|ies)|code ?bases?)|across (?:projects|repos)"
@@ -133,7 +134,7 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
     telling = len(parsed.normal.split()) > 2 and len(sentence.text) <= _LONGEST_INFERRED
     sure = not barred and (plain or parsed.certain or (telling and score >= at.sure))
     if not sure and score < at.candidate:
-        if barred or not languages.hints(parsed.normal):
+        if barred or not (languages.hints(parsed.normal) or _insists(parsed)):
             return None
         score = at.candidate
     scope = f"{parsed.normal} {heading.normal if heading else ''}"
@@ -144,6 +145,11 @@ def _judge(found: Sequence[Scored], index: int, bonus: float, at: Thresholds) ->
         plain=plain,
         everywhere=_EVERYWHERE.within(scope) or languages.EVERYWHERE.within(scope),
     )
+
+
+def _insists(parsed: Parse) -> bool:
+    """True of "I told you, tabs not spaces", which must reach the rule that it may repeat."""
+    return "told_you" in parsed.cues and _DIRECTS.within(parsed.normal)
 
 
 def _adjoin(first: Scored, second: Scored) -> bool:
@@ -175,7 +181,7 @@ def _sequel(found: Sequence[Scored], verdicts: Sequence[_Verdict | None], index:
             return last + 1, following.sentence.text
         # A statement that may last, and gives no order of its own, goes on with the same thought.
         elaborates = verdict and not verdict.sure and not following.parsed.cues & _STANDING_ALONE
-        if not (elaborates or extent.completes(found[last].parsed.normal, following.parsed.normal)):
+        if not (elaborates or extent.completes(found[last].parsed, following.parsed)):
             break
         last += 1
     return last, ""

@@ -6,14 +6,23 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from sayonce.memory.detect.grammar import FROM_NOW_ON, parse
-from sayonce.memory.detect.lexicon import MANNER_VERB, OPENING, RECORD_VERB, RULE_BOOK, TASK_VERB, VERB
+from sayonce.memory.detect.grammar import FROM_NOW_ON, Parse, parse
+from sayonce.memory.detect.lexicon import (
+    FILLER,
+    MANNER_VERB,
+    OPENING,
+    RECORD_VERB,
+    RULE_BOOK,
+    TASK_VERB,
+    VERB,
+)
 from sayonce.memory.detect.pattern import Pattern, any_of
 from sayonce.memory.detect.prose import Sentence, without_quotations
 from sayonce.memory.detect.wording import normalise
 
 _ASIDE = any_of("also, and, btw, by the way, oh, ok, okay, so, but, plus, one more thing, thanks, ps, fyi")
-_ASIDES = Pattern(rf"(?i)(?:{_ASIDE}[\s,:!-]{{1,4}}(?<=\s)){{1,4}}")
+_OUTCRY = r"(?:(?:no ){0,3}no+|nope|nah|ugh|hm+|wait)(?=[,!])"
+_ASIDES = Pattern(rf"(?i)(?:(?:{_ASIDE}|{_OUTCRY})[\s,:!-]{{1,4}}(?<=\s)){{1,4}}")
 _TRAILING_ASIDE = Pattern(
     r"(?i)(?:,? (?:btw|lol|haha|fyi|thx|thanks)){1,3}[.!]?$|(?:,? (?:lol|haha))?,? anyways?,? (?=\w+ (?:the|this|that|it|you)\b)"
 )
@@ -40,6 +49,7 @@ _TRAILING_REASON = Pattern(
 )
 _EXPLAINS = Pattern(
     r"^(?:because|since|otherwise|that way|this way|the reason|reason:|why:|last time|we (?:got|had|were|lost|have been)"
+    r"|its (?:too|\w{2,12}e[dr] (?:by|from|than))\b"
     r"|(?:it|that|this|they) (?:\w{2,12}ly |just |also |will |would |can |has |have )?"
     r"(?:(?:help|keep|make|avoid|prevent|ensure|cause|break|save|let|mean|reduce|hide|leak|mess|confuse|slow|cost)s?"
     r"|broke|caused|bit|burned|(?:is|are) (?:\w{1,12} )?(?:too|faster|slower|safer|easier|simpler|cheaper|deprecated|generated|shared|noise|hard))\b)"
@@ -53,6 +63,12 @@ _OTHER_HALF = Pattern(
 )
 _RULES_OUT = Pattern(r"\b(?:never|do not|stop|avoid) us(?:e|ing)\b")
 _BARE_CHOICE = Pattern(r"^(?:just |please )?use(?: (?!for |in |when |on )[\w.@/`-]{1,30}){1,3}\W{0,3}$")
+_NO_SUCH = Pattern(rf"{OPENING}(?:no|never use|do not use|stop using) \w")
+# A few words with no verb, up to the first comma.
+_FRAGMENT = Pattern(
+    rf"^(?:just |only )?(?:(?!(?:{VERB}|{FILLER}|i|we|you|it|they|the|this|that|there|is|are|was|do|does|has|have|not|thank|\w{{3,20}}ed)\b)"
+    r"[\w./-]{1,30}(?: |(?=[,.!]|$))){2,4}(?:,|[.!]?$)"
+)
 _LEANS_BACK = Pattern(
     rf"{OPENING}(?:(?:{FROM_NOW_ON}|next time|in the future),? )?(?:please )?(?:(?:always|never|do not(?: ever)?|stop) )?"
     r"(?:(?:do|doing|remember|use|using|keep|follow|touch|edit|run) (?:that|this|it|them|those)(?: that way| this way| like that)?"
@@ -71,7 +87,7 @@ _ONLY_ASKS = Pattern(rf"{OPENING}(?:lets |(?:can|could) you )?(?:please )?{RECOR
 _FORBIDS = Pattern(r"(?i)\b(?:never|not|don['’]?t|avoid|no)\b")
 _FRAME = Pattern(
     rf"(?i)(?:please |(?:can|could) you (?:please )?|let'?s )?{RECORD_VERB} [^.?!]{{0,30}}?"
-    rf"(?:{RULE_BOOK}(?: file)?(?: that(?! \w+(?:ies|ts|ces|res)\b)|:)|(?:{RULE_BOOK}|\brule|\bguideline)"
+    rf"(?:{RULE_BOOK}(?: file)?(?: that(?! (?:\w+ifies|documents|prevents|enforces|ensures|requires|says|states)\b)|:)|(?:{RULE_BOOK}|\brule|\bguideline)"
     r"(?::| (?:saying|stating|that (?:says|states|specifies)|to (?:say|state|specify))(?: that| to|:)?)) (?=(?:\S+ ){3})"
 )
 _COMPLAINS = Pattern(
@@ -111,9 +127,12 @@ def explains(following: str) -> bool:
     return "?" not in following and (_EXPLAINS.within(following) or _HARM.within(following))
 
 
-def completes(previous: str, following: str) -> bool:
-    """Whether a normalised sentence is the other half of the one before it: "Use pnpm instead."."""
-    return _OTHER_HALF.within(following) or (_RULES_OUT.within(previous) and _BARE_CHOICE.within(following))
+def completes(previous: Parse, following: Parse) -> bool:
+    """Whether a sentence is the other half of the one before it: "Use pnpm instead."."""
+    chooses = _RULES_OUT.within(previous.normal) and _BARE_CHOICE.within(following.normal)
+    names = _NO_SUCH.within(previous.normal) and _FRAGMENT.within(following.normal)
+    moves_on = following.cues & {"question", "sequence", "symptom"}
+    return _OTHER_HALF.within(following.normal) or chooses or (names and not moves_on)
 
 
 def leans_back(normal: str) -> bool:

@@ -93,6 +93,7 @@ CUES = (
         3.5,
         Pattern(
             rf"{CLAUSE}(?:remember(?: this| that)? ?(?:[:,]| -)|remember (?:that|we(?! were| had| did| \w+ed\b)|i prefer|our)\b"
+            r"|remember (?:the|my) (?:\S{1,30} ){1,3}(?:lives?|listens?|belongs?|uses|runs on|(?:is|are) (?:in|at|called))\b"
             r"|memori[sz]e (?:this|that)\b|(?:new |general |ground |house |golden |hard |standing |project |team )?"
             r"(?:rule|convention|policy)(?: of thumb)?:|note for (?:the )?future"
             r"|(?:note that )?as a (?:general )?(?:rule|principle)\b)"
@@ -103,7 +104,7 @@ CUES = (
         "this_not_that",
         3.0,
         Pattern(
-            rf"{OPENING}(?:we |always )?(?:use|prefer) {_NAME}(?: here)?,? (?:and |but |- )?(?:not|never) {_NAME}"
+            rf"{OPENING}(?:we |always )?(?:use|prefer) (?:{_NAME}(?: here)?,?|{TOOL} \w{{1,12}},) (?:and |but |- )?(?:not|never) {_NAME}"
             r"(?:\W{0,3}$|[,:;] | - | because| since| in this (?:repo|project)| for (?!this|that|the))"
             rf"|{CLAUSE}(?:we |i )?(?:only )?(?:use|prefer) (?:the )?{TOOL}\b[^;?]{{0,40}}?"
             rf"\b(?:not|never|instead of|rather than|over) {TOOL}\b"
@@ -125,6 +126,15 @@ CUES = (
         3.5,
         Pattern(
             rf"\b{RECORD_VERB} [^.?!]{{0,30}}?{RULE_BOOK}(?: file)?(?: that| saying| stating| to say| so (?:that )?you|:) .{{12}}"
+        ),
+        Force.PLAIN,
+    ),
+    Cue(
+        "all_projects",
+        3.5,
+        Pattern(
+            rf"{OPENING}(?:in|for|across) (?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repos?),? "
+            rf"(?:(?:i|we) (?:want|like|use|prefer|do not)|use|prefer|always|never|do not)\b"
         ),
         Force.PLAIN,
     ),
@@ -169,6 +179,9 @@ CUES = (
     Cue("on_purpose", 1.5, Pattern(
         r"\b(?:that|which|this) is why (?:we|it|they|there)\b|\bthe (?:whole )?reason (?:we|there)\b"
         r"|\bwe (?:\w{2,12} ){0,3}(?:explicitly|deliberately|intentionally|purposely|on purpose)\b")),
+    Cue("news", 1.0, Pattern(
+        r"\b(?:moved|renamed|relocated|migrated|upgraded|raised|lowered) (?:\S{1,30} ){0,3}to\b|\b(?:these days|after all\W{0,3}$)"
+        r"|\b(?:lives?|listens?|runs?|goes|go) (?:in|on|at|under|through) .{1,40} now\b|\bnow (?:lives?|listens?|runs?|called)\b")),
     Cue("compatibility", 1.5, phrases(r"backwards?.compat\w{0,8}, breaking changes are, legacy support")),
     Cue("we_do", 1.5, Pattern(rf"{_WE} (?:only |usually |generally |also |now |all |try to )?(?:{MANNER_VERB}s?|are using|run|deploy|require|support|target|commit|squash|ship)\b")),
     Cue("we_do_not", 1.5, Pattern(rf"{_WE} (?:do|does|should|will|must|are) not (?!have|know|see|get|seem)")),
@@ -197,7 +210,7 @@ CUES = (
         r"\b(?:whenever|every time|any time|each time) (?:you|we)\b|\b(?:before|after) (?:every|each|any)\b"
         rf"|{CLAUSE}(?:when|before|after) (?:you (?!are done|finish)|\w{{2,20}}ing\b)|\bwithout (?:asking|my|checking|permission)")),
     Cue("told_you", 1.8, phrases(
-        """i (?:have |already |just )?told you, how many times, you keep, you always, as i said, like i said,
+        """i (?:have |already |just )?told you, how many times, you keep, you always, i said, for the last time,
         i keep telling, we (?:have )?(?:already )?(?:discussed|talked about)""")),
     Cue("scope", 1.3, Pattern(rf"\b(?:in|for|across|throughout) (?:this|our|the whole|the entire|all|any|every) {_SCOPE}s?\b|\b(?:everywhere|anywhere|project.wide|across the board)\b")),
     Cue("general", 1.2, phrases(

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from sayonce.memory.detect.network import Network
 
 WEIGHTS = Path(__file__).parent / "weights"
-MODEL = "Xenova/all-MiniLM-L6-v2"  # The network was trained on this embedder, and fits no other.
 
 _NETWORK_SHARE = 0.7
 _BUDGET = 130  # Tokens, roughly, that the embedder reads of one prompt.
@@ -82,7 +81,8 @@ def _prior(parsed: Parse) -> float:
 
 
 def scorer_for(embedder: Embedder | None) -> Scorer:
-    if embedder is not None and embedder.name == MODEL:
+    """The network was trained on the default embedder, the only one that shows its inner layers."""
+    if embedder is not None:
         from sayonce.embed.onnx import OnnxEmbedder
 
         if isinstance(embedder, OnnxEmbedder) and embedder.shows_inner_layers:

@@ -29,6 +29,8 @@ _PURPOSE = re.compile(
     r"|identify|reflect|comply|conform))\b"
 )
 _COMMANDING = frozenset({"always", "never", "don't", "do", "use", "please"})
+_WISHES = frozenset({"want", "need", "like"})
+_POINTERS = frozenset({"it", "that", "them", "there", "another", "extra"})
 _ABOUT_RULES = keys("convention guideline rule standard practice style scheme")
 _EMPTY = FILLER | WEAK | keys("and but now also to")
 
@@ -55,6 +57,12 @@ def is_commentary(clause: list[Token]) -> bool:
         return True
     names = any(token.form is Form.NAME and token.key not in FILLER for token in clause)
     return not names and any(token.text in ("this", "it") or token.key in _ABOUT_RULES for token in clause)
+
+
+def is_motive(clause: list[Token]) -> bool:
+    """True of "I don't want another server", which says why a choice was made."""
+    words = {token.text for token in clause}
+    return any(token.key == "not" for token in clause) and bool(words & _WISHES and words & _POINTERS)
 
 
 def _is_value(token: Token) -> bool:

@@ -81,6 +81,8 @@ FAMILIES = {
     "components": Family("functioncomponent classcomponent", "react component", True),
     "docstrings": Family("googlestyle numpystyle sphinxstyle", "docstring format", True),
     "length": Family("concise verbose"),
+    "tone": Family("formal casual", "tone"),
+    "concurrency": Family("parallel serial"),
     "tense": Family("imperative pasttense presenttense", "mood tense"),
     "zones": Family("utc localtime", "time timezone zone"),
     "log levels": Family("debug info warn trace", "level"),

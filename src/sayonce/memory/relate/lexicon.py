@@ -33,8 +33,9 @@ def stem(word: str) -> str:
 _SYNONYMS = """
 use using used uses utilize utilise employ adopt choose chose chosen pick prefer go_with going_with went_with
 use stick_to stick_with sticking_with sticking_to
-use rely_on opt_for settled_on decided_on standardize_on default_to
+use favor favour rely_on opt_for settled_on decided_on standardize_on default_to
 switch migrate move swap transition shift convert change update bump raise increase decrease reduce rename
+switch upgrade downgrade relocate lowered extended shortened went_up went_down gone_up gone_down
 id ids identifier
 is are be been being am was were become becomes became remain equals
 prefix start begin commence prepend front leading precede
@@ -123,13 +124,18 @@ presenttense present_tense
 localtime local_time
 concise short brief terse succinct
 verbose detailed lengthy
+parallel concurrently
+serial serially sequentially one_at_a_time
+casual informal
+manage management
 not never no dont don't doesn't doesnt didn't won't can't cannot shouldn't mustn't isn't aren't needn't nor
 not avoid refrain forbid forbidden ban banned prohibit disallow skip omit disable turn_off off_limits neither
 not nunca jamás jamais pas nie niemals nicht kein keine keinen não non mai не никогда нельзя không
-cease stop quit no_longer no_more discontinue abandon ditch get_rid_of away_from done_with deprecated
+cease stop quit no_longer no_more discontinue abandon ditch get_rid_of away_from done_with deprecated is_gone are_gone
 insteadof instead_of rather_than in_place_of as_opposed_to statt anstatt вместо
 infavorof in_favor_of in_favour_of
 formerly been_using so_far previously used_to originally earlier until_now last_time in_the_past
+afterall scrap_that scratch_that forget_that change_of_plan changed_my_mind on_second_thought you_were_right
 now anymore any_more nowadays these_days ahora agora maintenant désormais jetzt теперь
 always a_partir_de à_partir_de de_ahora_en_adelante ab_jetzt ab_sofort von_nun_an
 also too as_well additionally in_addition
@@ -144,7 +150,7 @@ please by_the_way heads_up of_course for_now right_now as_always as_usual once_a
 please for_example for_instance thank_you no_worries no_problem don't_hesitate feel_free let_you_know
 please how_many_times last_time_i_say not_only after_all as_i_said like_i_said as_of to_begin_with
 please before_you_go before_we_go before_i_forget before_we_wrap_up before_we_finish before_we_move_on
-please from_this_point_on from_this_point_forward starting_immediately scratch_that change_of_plan new_plan
+please from_this_point_on from_this_point_forward starting_immediately new_plan for_the_last_time
 please last_week last_month this_week this_morning yesterday
 send sent
 build built
@@ -164,7 +170,7 @@ a an the this that these those it its it's they them their there here we we're w
 i i'm i'd i'll i've me my you you're you'll you've you'd your yours he she his her that's there's here's let
 let's lets do does did done have has had having will would shall should must can could may might need ought
 got get gonna always please pls plz just really very so then ok okay alright yes yeah yep oh ah hey hi hello
-well um hmm sorry thanks great good perfect excellent cool nice sure right actually basically simply
+well um hm hmm sorry thanks great good perfect excellent cool nice sure right actually basically simply
 honestly seriously again still already ever even only all every each any some both such of about what how
 who why wait btw fyi nit ugh anyway want like love expect require ask_you remember remind reminder note
 mention tell told say said know think important crucial essential mandatory necessary strictly consistently
@@ -177,9 +183,9 @@ whatever whichever entire whole own one time_being siempre toujours immer sempre
 utiliser verwende benutze nutze используй bitte por favor el la los las le les der die das de du des un una
 une ein eine ne stress emphasize emphasise highlight reiterate clarify inform announce introduce
 implement suggest recommend propose appreciate hope noticed forgot discussed talk matter aware vital
- accordingly moreover furthermore however lastly finally
+accordingly moreover furthermore however lastly finally
 regardless tidy neat organized uniform easier straightforward helpful useful
- where seem worry other haven't hasn't future upcoming
+where seem worry other haven't hasn't future upcoming
 """
 
 # These neither tie two statements together nor set them apart.
@@ -189,7 +195,7 @@ include run execute keep set give call work tool library framework manage handle
 port version max under below within per long first exactly default file message listen serve live stay store
 place save contain command app application directly manually by_hand yourself around across throughout
 everywhere anywhere everything anything something need provide leave out up over back module package wide
-belong reside sit happen cut scheme pattern letter
+belong reside sit happen cut scheme pattern letter come down
 """
 
 # A difference in one of these is a difference of scope, wherever it stands.
@@ -259,7 +265,7 @@ AFFIXES = keys("prefix suffix")
 # After one of these, "in", "on" and "to" give the value. Elsewhere they give the scope.
 PLACING = keys(
     "is switch put keep store live go goes stay write written listen deploy host save log place"
-    " belong send set"
+    " belong send set come read load ship"
     " cut answer point publish serve track report file define reside sit happen branch target base"
 )
 # There is room for several of these at once, so a second does not displace the first.

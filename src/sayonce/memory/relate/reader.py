@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sayonce.memory.relate import lexicon
 from sayonce.memory.relate.claims import COMMON, NAMED, NUMBER, Claim, Role
-from sayonce.memory.relate.clauses import is_commentary
+from sayonce.memory.relate.clauses import is_commentary, is_motive
 from sayonce.memory.relate.conventions import read_convention
 from sayonce.memory.relate.families import FAMILIES
 from sayonce.memory.relate.lexicon import FAMILY_OF, FILLER, QUALIFIERS, WEAK, key, keys, wordset
@@ -14,6 +14,7 @@ _NOTHING = Token("", Form.MARK, "")
 _NAME = key("name")
 _USE, _SWITCH, _CEASE, _REPLACE = key("use"), key("switch"), key("cease"), key("replace")
 _INSTEAD_OF, _IN_FAVOR_OF, _FORMERLY = key("insteadof"), key("infavorof"), key("formerly")
+_NEWS = keys("now instead afterall")
 _MEANS = keys("with via as by through")
 _PLACES = keys("in on at to into inside under from onto")
 _MODALS = keys("always must should please need want only remember ensure let's can may")
@@ -22,7 +23,9 @@ _OBLIGING = keys("always must should")
 _CONSTRUCTS = keys("statement decorator block comment call docstring line annotation header")
 _PARTS = keys("package module app")
 _REPORTS = wordset("was were took had ran got found saw did made broke wrote")
-_UNCHANGING = wordset("decided agreed switched moved changed migrated updated renamed bumped used")
+_UNCHANGING = wordset("decided agreed used")
+_STATING = keys("go goes live belong must should")
+_PARTICIPLES = wordset("sent built read")
 
 
 class Reader:
@@ -68,7 +71,9 @@ class Reader:
         """Could the clause be a rule by itself?"""
         claim = self.claim
         vague = not claim.negated and set(claim.values.values()) <= {COMMON}
-        claim.comments = vague and is_commentary(self.tokens)
+        claim.comments = (vague and is_commentary(self.tokens)) or (
+            not claim.values and is_motive(self.tokens)
+        )
         firm = _USE in self.seen or any(token.text in ("always", "only") for token in self.tokens)
         substance = list(claim.subject.values()).count(Role.SUBJECT) + len(claim.values)
         obliges = substance > 1 and not self.seen.isdisjoint(_OBLIGING)
@@ -124,10 +129,10 @@ class Reader:
             self.refusing = True
         elif word == _FORMERLY:
             claim.past = True
-        elif word in ("now", "instead"):
+        elif word in _NEWS:
             claim.revises = True
         elif word == "also":
-            claim.adds = bool(claim.terms) or following.key == _USE
+            claim.adds = bool(claim.terms or claim.weak) or following.key == _USE
         else:
             return False
         return True
@@ -142,10 +147,12 @@ class Reader:
             self.role, self.refusing = Role.CONDITION, False
             if word != "when":
                 claim.subject[word] = Role.CONDITION
+        elif word == _SWITCH and self.role is Role.SCOPE and token.text in ("changes", "updates"):
+            return False  # A noun: "for risky changes".
         elif word in (_USE, "is", _SWITCH):
             claim.orders |= word != "is"
             claim.revises |= word == _SWITCH
-            claim.reports |= token.text in _REPORTS
+            claim.reports |= token.text in _REPORTS and following.key != _SWITCH  # "Was moved to" is news.
             self.placing |= word != _USE
             if self.role is not Role.CONDITION or word == _USE:
                 self.role = Role.SUBJECT if word == _SWITCH else Role.VALUE
@@ -185,6 +192,7 @@ class Reader:
             claim.orders |= verb
             claim.imperative = verb and not token.text.endswith(("ing", "ed"))
             told = token.text.endswith("ed") and token.text not in _UNCHANGING
+            told &= self.seen.isdisjoint(_STATING)  # "Shared types go in src/."
             claim.reports |= told and not self.after_the and not claim.orders
         claim.reports |= token.text in _REPORTS
         if token.form is Form.WORD and word in lexicon.PLACING:
@@ -266,4 +274,4 @@ class Reader:
             return COMMON if describes else NAMED
         if any(kind != COMMON for kind in self.claim.values.values()):
             return None  # The noun after a value, as in "4 workers".
-        return None if token.text.endswith("ed") or token.text in ("sent", "built") else COMMON
+        return None if token.text.endswith("ed") or token.text in _PARTICIPLES else COMMON

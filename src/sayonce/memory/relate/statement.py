@@ -39,7 +39,7 @@ def _read(text: str) -> Statement:
     asides = [
         claim
         for claim in said
-        if not ((claim.comments and not claim.binds) or claim.past or _announces(claim))
+        if not ((claim.comments and not claim.binds) or claim.past or claim.reports or _announces(claim))
     ]
     handles = {term for claim in claims for term in (*claim.terms, *claim.refused)}
     handles |= {f"<{FAMILY_OF[term]}>" for term in handles if term in FAMILY_OF}
@@ -109,7 +109,7 @@ def _essential(claims: list[Claim]) -> list[Claim]:
 
 
 def _is_specific(claim: Claim) -> bool:
-    return bool(set(claim.values.values()) - {COMMON})
+    return bool(set(claim.values.values()) - {COMMON} or (claim.values and claim.refused))
 
 
 def _announces(claim: Claim) -> bool:

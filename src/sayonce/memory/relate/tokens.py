@@ -41,12 +41,14 @@ _SPELLINGS = (
 )
 _UNITS = {stem(spelling): unit.split()[0] for unit in _SPELLINGS.split("|") for spelling in unit.split()}
 _AMOUNT = re.compile(r"[v$]?(\d[\d.:]*)-?([a-z%]*)")
+_CHANGE_OF_MIND = re.compile(r"(?i)(?<=\S\w) after all(?=[,.;!]|$)")  # Not "after all tests pass".
 _UNSPACED_NEGATION = re.compile("不要|不用|不能|不再|禁止|别|不|ないで|ません|ない")
 
 
 def tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", lexicon.plain(text))
+    text = _CHANGE_OF_MIND.sub(" afterall", text)
     for match in lexicon.token_pattern().finditer(text):
         found = match.group()
         if match.lastgroup == "mark":

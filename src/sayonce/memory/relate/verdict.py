@@ -20,7 +20,7 @@ from sayonce.memory.relate.lexicon import (
 )
 from sayonce.memory.relate.statement import read
 
-_BECAUSE = key("because")
+_BECAUSE, _AFTER_ALL = key("because"), key("afterall")
 _PARAPHRASE = 0.88  # MiniLM's cosine above which a stray word or two is taken for rewording.
 
 
@@ -70,10 +70,10 @@ def bears_on(text: str, others: Mapping[int, str]) -> list[int]:
 
 
 def is_lasting(text: str) -> bool:
-    """Whether it cannot be meant for one turn only, as "use npm" can: a convention, or news of a change."""
-    return all(
-        (claim.named and claim.values) or (claim.revises and not claim.imperative)
-        for claim in read(text).claims
+    """True of a convention, a change of mind or news of a change. "Use npm" may be meant for one turn."""
+    said = read(text)
+    return _AFTER_ALL in said.words or all(
+        (claim.named and claim.values) or (claim.revises and not claim.imperative) for claim in said.claims
     )
 
 
@@ -186,6 +186,8 @@ class _Pair:
             return Relation.CHANGE
         if self.fit is _Fit.WIDER and ban is self.new and ban.values:
             return Relation.CHANGE  # "Never use Redis" ends "use Redis for sessions".
+        if ban.action and ban.action != order.action and len(self.shared) == 1 and not ban.values:
+            return Relation.NEIGHBOUR  # "Never run the tests" says nothing of how to write them.
         return Relation.UNSURE
 
     def _revalued(self) -> Relation:
@@ -196,12 +198,23 @@ class _Pair:
         if verdict is Relation.NEIGHBOUR or self.fit in (_Fit.SAME, _Fit.LOOSE):
             return verdict
         if self.fit is _Fit.WIDER and self.new.refused & self.old.terms and not self.topic:
-            return Relation.CHANGE  # "Switch from Redis to Valkey" names what it ends.
+            return self._given_up()
+        if self.fit is _Fit.WIDER and self.new.revises and any(word[0] == "-" for word in self.shared):
+            return verdict  # A flag says by itself what its value is for.
         if self.fit is _Fit.WIDER and self.shared & AFFIXES and self.missing <= FAMILY_OF.keys():
             return verdict  # The new convention holds in every language.
         return (
             Relation.NEIGHBOUR if (self.extra | self.missing) & QUALIFIERS and self.topic else Relation.UNSURE
         )
+
+    def _given_up(self) -> Relation:
+        """The new claim refuses what the old one uses for something: "switch from Redis to Valkey"."""
+        new, old = self.new, self.old
+        purpose = (new.subject.keys() | new.refused) - FAMILY_OF.keys() - old.terms
+        does_more = old.imperative and any(old.subject[word] is not Role.SCOPE for word in self.missing)
+        if does_more:  # "Run ruff check before committing" outlives "use black, not ruff format".
+            return Relation.NEIGHBOUR if purpose else Relation.UNSURE
+        return Relation.CHANGE
 
     def _rivalry(self) -> Relation:
         """Whether the new value leaves room for the old one."""
@@ -227,7 +240,7 @@ class _Pair:
             return Relation.CHANGE if both == {NAMED} or NAMED in kinds or new.revises else Relation.UNSURE
         if NUMBER in both or len(both & FAMILIES.keys()) > 1:
             return Relation.NEIGHBOUR
-        if words & ADDITIVE:
+        if words & ADDITIVE and not new.definite & old.definite & SETTINGS:  # "The health check path".
             return Relation.UNSURE if new.revises else Relation.NEIGHBOUR
         if COMMON not in both or new.revises or (self.topic | (new.weak & old.weak)) & SETTINGS:
             return Relation.CHANGE
@@ -243,7 +256,12 @@ class _Pair:
         if not self.shared or (self.gained and self.lost):
             return Relation.NEIGHBOUR
         if self.gained or self.lost or self.fit in (_Fit.NARROWER, _Fit.WIDER):
-            agreed = len(self.shared) >= 2 or self.shared & self.old.values.keys()
+            # "Run ruff before committing" builds on "use ruff", and does not question it.
+            builds = any(
+                claim.imperative and (claim.action or Role.SUBJECT in claim.subject.values())
+                for claim in (self.new, self.old)
+            )
+            agreed = len(self.shared) >= 2 or (self.shared & self.old.values.keys() and not builds)
             return Relation.UNSURE if agreed and not (self.extra and self.missing) else Relation.NEIGHBOUR
         families = set(self.new.values.values())
         bans = {word for word in self.new.refused - self.old.refused if FAMILY_OF.get(word) not in families}
