@@ -145,6 +145,18 @@ def test_a_briefing_that_came_too_late_is_given_at_the_first_prompt(home):
     assert home.say("Make it blue.", shop) == ""
 
 
+def test_a_briefing_that_missed_the_first_prompt_too_is_given_at_the_first_tool_call(home):
+    shop = home.repository()
+    home.run("save", "Always keep prices in integer cents.", cwd=shop)
+    home.stop()
+    with impostor(home, hang):
+        assert home.hook("SessionStart", shop, source="startup") + home.say("Redraw the logo.", shop) == ""
+    home.settle()
+    call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    assert "integer cents" in home.hook("PreToolUse", shop, **call)
+    assert home.hook("PreToolUse", shop, **call) == ""
+
+
 def test_the_first_conversation_after_a_reboot_gets_its_briefing(home):
     shop = home.repository()
     home.run("save", "Always keep prices in integer cents.", cwd=shop)

@@ -90,7 +90,7 @@ def test_what_others_did_since_is_told(talk: Conversation) -> None:
     other = codex.summary()
 
     assert distil.since_then(talk.core, talk.project, stopped).splitlines() == [
-        f'2 commits, touching tax.py, cart.py; the last is #{last.id} "Round once".',
+        f'Since then: 2 commits, touching tax.py, cart.py; the last is #{last.id} "Round once".',
         f"#{other.id} codex: Added the reduced rate for books. (tax.py)",
     ]
     assert "Added the reduced rate" in distil.handover(talk.core, talk.session, 500)

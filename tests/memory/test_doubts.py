@@ -62,7 +62,7 @@ def test_the_agent_is_shown_the_rule_that_a_candidate_may_outdate_and_can_cast_d
     core.index.catch_up()
     news, other = (say(text, status=Status.CANDIDATE) for text in ("CI has 4 cores now", "Logs are in UTC"))
 
-    assert f"If it outdates #{rule.id} " in questions.about(core, news, (shop.id, None))
-    assert "outdates" not in questions.about(core, other, (shop.id, None))
+    assert f"if it contradicts #{rule.id} " in questions.about(core, news, (shop.id, None))
+    assert "contradicts" not in questions.about(core, other, (shop.id, None))
     revise(core, Caller(agent="codex"), rule.id, Ruling.RETIRE)
     assert brief(core, shop).text.count("It may be outdated") == 1

@@ -183,9 +183,8 @@ def marks(memory: Json) -> str:
 
 def cues(story: Json, *, refusing: bool) -> str:
     """The calls that a memory refuses, or those at which it only reminds."""
-    return "; ".join(
-        cue["text"] for cue in story["cues"] if (story["enforced"] and cue["forbids"]) == refusing
-    )
+    calls = [cue["text"] for cue in story["cues"] if (story["enforced"] and cue["forbids"]) == refusing]
+    return "; ".join(calls if len(calls) <= 5 else [*calls[:3], f"and {len(calls) - 3} more"])
 
 
 def _width(text: str) -> int:

@@ -8,7 +8,7 @@ import click
 
 from sayonce.cli import common
 from sayonce.cli.common import MEMORY_ID, Json, api, examples, gist, plain, print_json
-from sayonce.cli.write import what_became_of
+from sayonce.cli.write import in_place_of, what_became_of
 
 _ACTIONS = ("confirm", "keep", "reword", "reject", "retire", "global")
 # By the kind of review: a key, what it says, the action, and whether that is on the other memory.
@@ -88,11 +88,21 @@ def _rule(memory_id: int, action: str, text: str, reason: str) -> Json:
 
 
 def _result(stored: Json) -> str:
-    if stored.get("outcome") == "proposed" or stored.get("replaced"):
+    if stored.get("outcome") == "proposed":
         return what_became_of(stored)
     if stored["status"] == "superseded":
-        return f"#{stored['id']} no longer applies. It stays as history; `sayonce forget` would destroy it."
-    return f"#{stored['id']} stands{'' if stored['project'] else ' in every project'}."
+        history = api.get(f"/memories/{stored['id']}")["history"]
+        back = [
+            f"#{old['id']}" for old in history if old["uid"] in stored["replaces"] and not old["retired_at"]
+        ]
+        again = f" In force again: {', '.join(back)}." if back else ""
+        return f"#{stored['id']} no longer applies. It stays as history; `sayonce forget` would destroy it.{again}"
+    reviews = api.get(f"/memories/{stored['id']}")["reviews"]
+    doubt = any(one["kind"] == "conflict" and not one["settled_at"] for one in reviews)
+    return (
+        f"#{stored['id']} stands{'' if stored['project'] else ' in every project'}{in_place_of(stored)}."
+        + " It may disagree with another: see `sayonce review`." * doubt
+    )
 
 
 def _choices(memory: Json) -> list[tuple[str, str, str, bool]]:

@@ -105,9 +105,14 @@ def what_became_of(stored: Json) -> str:
             )
     place = f"in {common.plain(stored['project'])}" if stored["project"] else "for every project"
     status = "" if stored["status"] == "active" else f"{stored['status']} "
-    olds = (api.get(f"/memories/{old}") for old in stored["replaced"])
-    replaced = "".join(f', in place of #{old["id"]} "{common.gist(old)[:70].rstrip(".")}"' for old in olds)
-    return f"Saved {status}{stored['kind']} {name} {place}{replaced}."
+    return f"Saved {status}{stored['kind']} {name} {place}{in_place_of(stored)}."
+
+
+def in_place_of(stored: Json) -> str:
+    olds = [api.get(f"/memories/{old}") for old in stored.get("replaced", ())]
+    named = " and ".join(f'#{old["id"]} "{common.gist(old)[:70].rstrip(".")}"' for old in olds)
+    shared = ", for the whole team" if any(old["origin"] == "team" for old in olds) else ""
+    return named and f", in place of {named}{shared}"
 
 
 def _mark(ids: tuple[int, ...], marks: Json, as_json: bool) -> None:

@@ -14,10 +14,9 @@ from sayonce.errors import UnavailableError
 from sayonce.memory import ingest
 from sayonce.memory.core import Core
 from sayonce.memory.deliver import Responder
-from sayonce.model import Event, HookCall, Json, Moment
+from sayonce.model import Event, HookCall, Json
 
 logger = logging.getLogger(__name__)
-_TELLING = (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION, Moment.PROMPT)
 
 
 class Hooks:
@@ -38,8 +37,8 @@ class Hooks:
             if call is None:
                 return {}, b""
             try:
-                if call.moment in _TELLING:  # The answer should know what was said while we were away.
-                    self.replay(seconds=0.15)
+                if call.moment:  # The answer should know what was said while we were away.
+                    self.replay(seconds=0.02 if call.tool else 0.15)
                 reply, events = line.Fields(), self._store(call)
             except UnavailableError as error:  # What is already known can still be told.
                 reply, events = {"error": str(error)}, []

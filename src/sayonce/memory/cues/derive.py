@@ -14,6 +14,7 @@ from sayonce.memory.cues.places import code_places, is_path, path_cues
 from sayonce.memory.cues.spans import Span, Stance, bare, spans
 from sayonce.memory.relate.families import FAMILIES, PROGRAMS
 from sayonce.memory.relate.lexicon import FILLER, TOPICS, WEAK, keys, wordset
+from sayonce.memory.terms import STOP_WORDS
 
 _LONGEST = 2000
 _EVERYDAY = keys("and or for in on to from now management")
@@ -81,6 +82,12 @@ def _is_program(word: str) -> bool:
     return bare(word).partition(" ")[0].lower() in known.PROGRAMS | known.WORDLIKE_PROGRAMS
 
 
+def _is_subcommand_of(program: str, word: str) -> bool:
+    """Nobody bans all of git, so the word after it narrows the rule even if we do not know it."""
+    ordinary = word in STOP_WORDS or word in _TRAILING or word in known.USING
+    return program in known.TOOLBOXES and not ordinary and bool(re.fullmatch(r"[a-z][a-z-]+", word))
+
+
 def _command_at(words: list[str], at: int) -> tuple[str, int]:
     """The command line that starts at this word, if one does, and the index of the word after it."""
     word, quoted = bare(words[at]), words[at][0] in "`'\""
@@ -96,6 +103,7 @@ def _command_at(words: list[str], at: int) -> tuple[str, int]:
             following.startswith("-")
             or following == "."
             or (following in known.KNOWN_SUBCOMMANDS and end - at < 4)
+            or (len(line) == 1 and _is_subcommand_of(line[0], following))
         ):
             line.append(following)
         elif following not in ("with", "the") or not any(bare(w).startswith("-") for w in words[end:][:3]):

@@ -76,6 +76,7 @@ _PLACE = (
     r"(?i)\b(?:in|on|for|under|inside|against) (?:the )?(?:front[- ]?end|back[- ]?end|prod"
     r"|staging|ci\b|windows|legacy"
     r"|server|client|tests?\b|scripts?\b|shared|(?:mon|tues|wednes|thurs|fri|satur|sun)day|weekend)"
+    r"|\b(?:outside|globally|system-wide)\b"
 )
 
 

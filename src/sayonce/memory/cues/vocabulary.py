@@ -20,6 +20,7 @@ PROGRAMS = wordset(
 )
 # These count only where nothing else can be meant, as in "use ruff, not black".
 WORDLIKE_PROGRAMS = wordset("make black prettier find cat kill python node go rails rake bundle just cd echo")
+TOOLBOXES = wordset("git gh docker podman kubectl helm terraform cargo aws gcloud az brew systemctl")
 KNOWN_SUBCOMMANDS = wordset(
     "install uninstall add remove update upgrade publish run test build dev start ci audit fix"
     " push pull commit"

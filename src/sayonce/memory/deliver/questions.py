@@ -28,7 +28,7 @@ def about(core: Core, candidate: Memory, scope: Scope) -> str:
         f"memory_revise with id {candidate.id} and action confirm, reword (with text) or reject."
     )
     if older := _on_the_same_topic(core, candidate, scope):
-        question += f' If it outdates #{older.id} "{one_line(older.text, 120)}", retire that one as well.'
+        question += f' Only if it contradicts #{older.id} "{one_line(older.text, 120)}", retire that one.'
     return question
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -98,15 +98,14 @@ class Responder:
             return Answer()
         reply = _Reply(call, project, self._conversations.of(call.session, call.subagent), core.now())
         owed = reply.conversation.owed
-        if call.moment is Moment.PROMPT and owed:
-            opening = self._at_opening(reply, owed, reserved=_AT_PROMPT_TOKENS)
-            reply.room = _AT_PROMPT_TOKENS - _QUESTION_TOKENS
-            answer = self._at_prompt(reply, stored)
-            answer = replace(answer, context="\n".join(filter(None, [opening.context, answer.context])))
-        elif call.moment is Moment.PROMPT:
-            answer = self._at_prompt(reply, stored)
-        elif call.tool:
-            answer = self._at_tool(reply, call.tool, stored)
+        if call.moment is Moment.PROMPT:
+            answer = self._with_opening(reply, owed, lambda: self._at_prompt(reply, stored))
+        elif tool := call.tool:
+            # It waits for a call at which the model reads our words, and not only a refusal.
+            heard = (call.moment is Moment.BEFORE_TOOL) == call.can_remind
+            answer = self._with_opening(
+                reply, owed if heard else None, lambda: self._at_tool(reply, tool, stored)
+            )
         else:
             answer = self._at_opening(reply, call.moment)
         if reply.deliveries:
@@ -131,11 +130,22 @@ class Responder:
         return answer, [delivery.memory_id for delivery in reply.deliveries]
 
     def missed(self, call: HookCall) -> None:
-        """The hook gave up on this call. If it was an opening, the next prompt makes up for it."""
+        """The hook gave up on this call. If it was an opening, the next prompt or tool call makes up for it."""
         if call.moment in (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION):
             conversation = self._conversations.of(call.session, call.subagent)
             conversation.compacted(self._core.now())
             conversation.owed = call.moment
+
+    def _with_opening(self, reply: _Reply, owed: Moment | None, respond: Callable[[], Answer]) -> Answer:
+        if owed is None:
+            return respond()
+        opening = self._at_opening(reply, owed, reserved=_AT_PROMPT_TOKENS)
+        reply.room = _AT_PROMPT_TOKENS - _QUESTION_TOKENS
+        answer = respond()
+        if answer.denial:  # The model is told nothing else at that call.
+            reply.conversation.owed, reply.conversation.handed_over_at = owed, 0.0
+            return answer
+        return replace(answer, context="\n".join(filter(None, [opening.context, answer.context])))
 
     def _at_opening(self, reply: _Reply, moment: Moment, reserved: int = 0) -> Answer:
         core, call = self._core, reply.call

@@ -34,7 +34,7 @@ def _commits(core: Core, where: Filter, except_session: str | None) -> str:
     touching = f", touching {wording.listed(files, 3)}" if files else ""
     newest = f'#{commits[0].id} "{one_line(commits[0].title, 72)}"'
     return (
-        f"1 commit, {newest}{touching}."
+        f"Since then: 1 commit, {newest}{touching}."
         if count == 1
-        else f"{count} commits{touching}; the last is {newest}."
+        else f"Since then: {count} commits{touching}; the last is {newest}."
     )
