@@ -92,4 +92,4 @@ def test_all_that_the_shared_logic_asks_of_a_core_is_on_the_server_and_takes_the
         is_missing = local is not None and theirs is None
         if is_missing or (inspect.ismethod(local) and parameters(theirs) != parameters(local)):
             differing.add(".".join(part))
-    assert differing == NEVER_CALLED
+    assert differing == NEVER_CALLED, "Give it to the server too, in src/sayonce/team/."

@@ -100,6 +100,11 @@ class Uncaptured:
     def get_many(self, ids: Sequence[int]) -> list[Event]:
         return []
 
+    def of_session(
+        self, session: str, kinds: object = (), *, since: float = 0.0, until: float = 0.0, last: int = 0
+    ) -> list[Event]:
+        return []
+
     def next_waiting(self, kinds: object, project_id: str) -> None:
         return None
 
