@@ -96,7 +96,8 @@ def _result(stored: Json) -> str:
             f"#{old['id']}" for old in history if old["uid"] in stored["replaces"] and not old["retired_at"]
         ]
         again = f" In force again: {', '.join(back)}." if back else ""
-        return f"#{stored['id']} no longer applies. It stays as history; `sayonce forget` would destroy it.{again}"
+        kept = "It stays as history; `sayonce forget` would destroy it."
+        return f"#{stored['id']} no longer applies. {kept}{again}"
     reviews = api.get(f"/memories/{stored['id']}")["reviews"]
     doubt = any(one["kind"] == "conflict" and not one["settled_at"] for one in reviews)
     return (

@@ -102,10 +102,8 @@ class Responder:
             answer = self._with_opening(reply, owed, lambda: self._at_prompt(reply, stored))
         elif tool := call.tool:
             # It waits for a call at which the model reads our words, and not only a refusal.
-            heard = (call.moment is Moment.BEFORE_TOOL) == call.can_remind
-            answer = self._with_opening(
-                reply, owed if heard else None, lambda: self._at_tool(reply, tool, stored)
-            )
+            owed = owed if (call.moment is Moment.BEFORE_TOOL) == call.can_remind else None
+            answer = self._with_opening(reply, owed, lambda: self._at_tool(reply, tool, stored))
         else:
             answer = self._at_opening(reply, call.moment)
         if reply.deliveries:
