@@ -76,6 +76,7 @@ before prior_to ahead_of
 frontend front_end client_side
 backend back_end server_side
 e2e end_to_end
+ci ci_box ci_machine ci_runner continuous_integration
 license licence
 postgres postgresql pg
 mongodb mongo
@@ -131,11 +132,13 @@ manage management
 not never no dont don't doesn't doesnt didn't won't can't cannot shouldn't mustn't isn't aren't needn't nor
 not avoid refrain forbid forbidden ban banned prohibit disallow skip omit disable turn_off off_limits neither
 not nunca jamás jamais pas nie niemals nicht kein keine keinen não non mai не никогда нельзя không
-cease stop quit no_longer no_more discontinue abandon ditch get_rid_of away_from done_with deprecated is_gone are_gone
+cease stop quit no_longer no_more discontinue abandon ditch get_rid_of away_from done_with deprecated
+cease is_gone are_gone
 insteadof instead_of rather_than in_place_of as_opposed_to statt anstatt вместо
 infavorof in_favor_of in_favour_of
 formerly been_using so_far previously used_to originally earlier until_now last_time in_the_past
-afterall scrap_that scratch_that forget_that change_of_plan changed_my_mind on_second_thought you_were_right
+afterall scrap_that scratch_that forget_that change_of_plan changed_my_mind on_second_thought
+afterall you_were_right
 now anymore any_more nowadays these_days ahora agora maintenant désormais jetzt теперь
 always a_partir_de à_partir_de de_ahora_en_adelante ab_jetzt ab_sofort von_nun_an
 also too as_well additionally in_addition
