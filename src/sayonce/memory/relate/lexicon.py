@@ -186,7 +186,7 @@ whatever whichever entire whole own one time_being siempre toujours immer sempre
 utiliser verwende benutze nutze используй bitte por favor el la los las le les der die das de du des un una
 une ein eine ne stress emphasize emphasise highlight reiterate clarify inform announce introduce
 implement suggest recommend propose appreciate hope noticed forgot discussed talk matter aware vital
-accordingly moreover furthermore however lastly finally
+standardize standardise accordingly moreover furthermore however lastly finally
 regardless tidy neat organized uniform easier straightforward helpful useful
 where seem worry other haven't hasn't future upcoming
 """
