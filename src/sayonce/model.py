@@ -286,6 +286,9 @@ class Session:
     branch: str = ""
 
 
+THEY_DISAGREE = "They disagree"
+
+
 class ReviewKind(StrEnum):
     CANDIDATE = "candidate"
     QUARANTINED = "quarantined"
@@ -308,6 +311,11 @@ class Review:
     settled_at: float | None = None
     action: str | None = None
     reason: str | None = None
+
+    @property
+    def is_plain_conflict(self) -> bool:
+        """Not a pair that was merely too alike to tell."""
+        return self.kind is ReviewKind.CONFLICT and self.evidence.startswith(THEY_DISAGREE)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

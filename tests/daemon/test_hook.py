@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -155,6 +156,20 @@ def test_a_briefing_that_missed_the_first_prompt_too_is_given_at_the_first_tool_
     call = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert "integer cents" in home.hook("PreToolUse", shop, **call)
     assert home.hook("PreToolUse", shop, **call) == ""
+
+
+def test_a_briefing_is_not_spent_on_hooks_that_gave_up_on_a_stalled_daemon(home):
+    shop = home.repository()
+    home.run("save", "Always keep prices in integer cents.", cwd=shop)
+    pid, hasty = home.settle()["pid"], {"SAYONCE_HOOK_SECONDS": "1"}
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        assert home.hook("SessionStart", shop, source="startup", env=hasty) == ""
+        assert home.say("Redraw the logo.", shop, env=hasty) == ""
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    home.settle()
+    assert "integer cents" in home.hook("PreToolUse", shop, tool_name="Bash", tool_input={"command": "ls"})
 
 
 def test_the_first_conversation_after_a_reboot_gets_its_briefing(home):

@@ -55,14 +55,18 @@ def test_work_that_keeps_failing_and_abandoned_trials_do_not_pile_up(world: Worl
     world.core.store.events.mark(stuck, distilled=False)
     trial = world.core.home / "trials" / "killed"
     trial.mkdir(parents=True)
-    os.utime(trial, (world.now, world.now))
+    damaged = world.core.home / "spool/unreadable/event.json"
+    damaged.parent.mkdir(parents=True)
+    damaged.touch()
+    for leftover in (trial, damaged):
+        os.utime(leftover, (world.now, world.now))
     world.dream()
-    assert trial.exists()
+    assert trial.exists() and damaged.exists()
 
     world.wait(90)
     world.dream()
 
-    assert (world.core.store.events.count(), trial.exists()) == (0, False)
+    assert (world.core.store.events.count(), trial.exists(), damaged.exists()) == (0, False, False)
 
 
 def test_zero_turns_a_limit_off(world: World) -> None:

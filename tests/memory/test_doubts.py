@@ -23,17 +23,26 @@ def say(core, shop):
     return say
 
 
-def dispute(core, newer, older):
+def dispute(core, newer, older, evidence="They disagree"):
     core.store.reviews.add(
-        Review(kind=ReviewKind.CONFLICT, memory_id=newer.id, other_id=older.id, raised_at=core.now())
+        Review(
+            kind=ReviewKind.CONFLICT,
+            memory_id=newer.id,
+            other_id=older.id,
+            evidence=evidence,
+            raised_at=core.now(),
+        )
     )
 
 
 def test_the_briefing_says_which_of_two_disputed_rules_is_the_later(core, shop, say):
     older, newer = say("Spell the British way."), say("American spelling here.")
     dispute(core, newer, older)
+    dispute(core, say("Spell out numbers."), newer, "They may disagree")
 
-    first, second = (item.line for item in sorted(brief(core, shop).items, key=lambda item: item.memory.id))
+    first, second, _ = (
+        item.line for item in sorted(brief(core, shop).items, key=lambda item: item.memory.id)
+    )
     assert first.endswith(f"Where #{newer.id} disagrees, that is the later word.") and "later" not in second
 
 

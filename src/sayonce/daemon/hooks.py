@@ -32,9 +32,7 @@ class Hooks:
                 return {}, b""
             if "sayonce_probe" in payload:
                 return {}, self._probe(str(payload["sayonce_probe"]))
-            payload = _completed(payload, fields)
-            call = agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"]))
-            if call is None:
+            if (call := _call_of(payload, fields)) is None:
                 return {}, b""
             try:
                 if call.moment:  # The answer should know what was said while we were away.
@@ -44,10 +42,17 @@ class Hooks:
                 reply, events = {"error": str(error)}, []
             try:
                 answer = self._responder.respond(call, events)
-                return reply, agents.render_answer(fields["agent"], payload, answer).encode()
+                return reply, agents.render_answer(
+                    fields["agent"], _completed(payload, fields), answer
+                ).encode()
             except Exception:
                 logger.exception("No answer at %s", call.moment)
                 return reply, b""
+
+    def unheard(self, fields: line.Fields, raw: bytes) -> None:
+        payload = fallback.parse(raw) if fields.get("verb") == "hook" else None
+        if payload and (call := _call_of(payload, fields)):
+            self._responder.unheard(call)
 
     def replay(self, seconds: float) -> bool:
         """Store spooled events for about this long. Returns whether more are waiting."""
@@ -69,8 +74,7 @@ class Hooks:
     def _replay(self, path: str) -> None:
         try:
             fields, payload = spool.read(path)
-            payload = _completed(payload, fields)
-            if call := agents.parse_hook(fields["agent"], payload, fields["id"], float(fields["time"])):
+            if call := _call_of(payload, fields):
                 self._store(call)
                 self._responder.missed(call)
         except UnavailableError:
@@ -100,6 +104,12 @@ class Hooks:
         stored = str(self._core.store.state.get("probe"))
         self._core.store.state.delete("probe")
         return stored.encode()
+
+
+def _call_of(payload: Json, fields: line.Fields) -> HookCall | None:
+    return agents.parse_hook(
+        fields["agent"], _completed(payload, fields), fields["id"], float(fields["time"])
+    )
 
 
 def _completed(payload: Json, fields: line.Fields) -> Json:

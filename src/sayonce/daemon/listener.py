@@ -22,8 +22,15 @@ _PATIENCE = 5.0
 
 
 class Listener:
-    def __init__(self, home: Path, token: str, answer: Callable[[line.Fields, bytes], Message]) -> None:
-        self._home, self._token, self._answer = home, token, answer
+    def __init__(
+        self,
+        home: Path,
+        token: str,
+        answer: Callable[[line.Fields, bytes], Message],
+        unheard: Callable[[line.Fields, bytes], None],
+    ) -> None:
+        """`unheard` is given each request whose sender had stopped waiting for the answer."""
+        self._home, self._token, self._answer, self._unheard = home, token, answer, unheard
         self._places = threading.Semaphore(_MAX_CONNECTIONS)
         self._port = 0
         self._closed = False
@@ -80,8 +87,12 @@ class Listener:
             with connection:
                 deadline = time.monotonic() + _PATIENCE
                 if not self._port or self._knows_token(connection, deadline):
-                    fields, body = self._answer(*line.receive(connection, deadline))
-                    line.send(connection, fields, body, time.monotonic() + _PATIENCE)
+                    request = line.receive(connection, deadline)
+                    answer = self._answer(*request)
+                    try:
+                        line.send(connection, *answer, time.monotonic() + _PATIENCE)
+                    except OSError:
+                        self._unheard(*request)
         except OSError:
             pass  # The hook gave up waiting, and has spooled its event.
         except Exception:

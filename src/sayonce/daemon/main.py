@@ -50,9 +50,10 @@ def _serve(home: Path) -> None:
         core.index.loading = True
         token = _token(home)
         trouble.clear(home)
-        service = Service(core, Hooks(core), stopping)
+        hooks = Hooks(core)
+        service = Service(core, hooks, stopping)
         parts.callback(service.close)
-        parts.enter_context(contextlib.closing(Listener(home, token, service.answer)))
+        parts.enter_context(contextlib.closing(Listener(home, token, service.answer, hooks.unheard)))
         parts.callback(stopping.set)
         logger.info("sayonce %s started, pid %d", VERSION, os.getpid())
         with contextlib.suppress(OSError):  # On a full disk, the old ones still serve.

@@ -132,7 +132,7 @@ def _propose(core: Core, caller: Caller, memory: Memory, ruling: Ruling, text: s
     evidence = f"{caller.agent} proposes to retire it" + (f": {reason}" if reason else "")
     review = Review(kind=ReviewKind.PROPOSAL, memory_id=memory.id, evidence=evidence, raised_at=core.now())
     asked = (one for one in core.store.reviews.about(memory.id) if one.settled_at is None)
-    if not any(one.kind is ReviewKind.CONFLICT and one.other_id == memory.id for one in asked):
+    if not any(one.is_plain_conflict and one.other_id == memory.id for one in asked):
         core.store.reviews.raise_once(review, unless_settled_after=core.now())
     return Stored(memory, Outcome.PROPOSED)
 

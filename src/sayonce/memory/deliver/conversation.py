@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass, field
 
 from sayonce.memory.core import Core
-from sayonce.model import EventKind, Moment
+from sayonce.model import EventKind, HookCall, Moment
 
 _REMEMBERED = 256
 
@@ -19,6 +19,11 @@ class Conversation:
     questions: int = 0
     handed_over_at: float = 0.0
     owed: Moment | None = None  # An opening that was not answered in time.
+    made_up: tuple[HookCall, Moment] | None = None  # The later call that was given it instead.
+
+    def owe(self, opening: Moment, now: float) -> None:
+        self.compacted(now)
+        self.owed = opening
 
     def note(self, memory_id: int, reason: str) -> None:
         self.held.add(memory_id)

@@ -128,11 +128,16 @@ class Responder:
         return answer, [delivery.memory_id for delivery in reply.deliveries]
 
     def missed(self, call: HookCall) -> None:
-        """The hook gave up on this call. If it was an opening, the next prompt or tool call makes up for it."""
+        """The hook gave up on this call. If it was an opening, a later answer makes up for it."""
         if call.moment in (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION):
-            conversation = self._conversations.of(call.session, call.subagent)
-            conversation.compacted(self._core.now())
-            conversation.owed = call.moment
+            self._conversations.of(call.session, call.subagent).owe(call.moment, self._core.now())
+
+    def unheard(self, call: HookCall) -> None:
+        """It was answered, but too late. An opening that went with that answer is owed again."""
+        conversation = self._conversations.of(call.session, call.subagent)
+        if conversation.made_up and conversation.made_up[0] == call:
+            conversation.owe(conversation.made_up[1], self._core.now())
+        self.missed(call)
 
     def _with_opening(self, reply: _Reply, owed: Moment | None, respond: Callable[[], Answer]) -> Answer:
         if owed is None:
@@ -141,8 +146,9 @@ class Responder:
         reply.room = _AT_PROMPT_TOKENS - _QUESTION_TOKENS
         answer = respond()
         if answer.denial:  # The model is told nothing else at that call.
-            reply.conversation.owed, reply.conversation.handed_over_at = owed, 0.0
+            reply.conversation.owe(owed, reply.now)
             return answer
+        reply.conversation.made_up = reply.call, owed
         return replace(answer, context="\n".join(filter(None, [opening.context, answer.context])))
 
     def _at_opening(self, reply: _Reply, moment: Moment, reserved: int = 0) -> Answer:

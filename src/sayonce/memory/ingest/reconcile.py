@@ -14,7 +14,7 @@ from sayonce.memory.ingest.outcome import Outcome, Stored
 from sayonce.memory.ingest.related import Related, is_statement, related_to
 from sayonce.memory.ingest.sayings import held_at, part_before, said_at, times_said
 from sayonce.memory.relate import Relation, adds_reason, is_lasting
-from sayonce.model import Kind, Memory, Origin, Review, ReviewKind, Status
+from sayonce.model import THEY_DISAGREE, Kind, Memory, Origin, Review, ReviewKind, Status
 
 __all__ = ["activate", "is_statement", "reconcile", "supersede"]
 
@@ -156,7 +156,7 @@ def _replace_sayings(core: Core, memory: Memory, olds: list[Memory], time: float
 def _ask_about_doubts(core: Core, stored: Stored, related: Related) -> None:
     gone = {old.id for old in stored.replaced}
     standing = [pair for pair in related if pair[0].status is Status.ACTIVE and pair[0].id not in gone]
-    doubts = [(other, "They disagree") for other, relation in standing if relation is Relation.CHANGE]
+    doubts = [(other, THEY_DISAGREE) for other, relation in standing if relation is Relation.CHANGE]
     doubts += [(other, "They may disagree") for other, relation in standing if relation is Relation.UNSURE]
     for other, evidence in doubts[:_MAX_CONFLICTS]:
         older, newer = sorted([other, stored.memory], key=lambda one: (one.last_said, one.id))

@@ -67,7 +67,7 @@ def expire(core: Core, plan: Plan) -> Plan:
         done = Plan(done.events + plan.events, done.captured + plan.captured, done.saved + plan.saved)
         plan = due(core) if is_full(core) else Plan()
     expiry.trim_logs(core.store, _cutoff(core, _LOG_DAYS))
-    _clear_abandoned_trials(core)
+    _clear_leftovers(core)
     core.store.db.release_free_pages(core.pace.give_way)
     if is_full(core):
         core.troubles[TROUBLE] = (
@@ -161,8 +161,12 @@ def _remove(core: Core, plan: Plan) -> None:
         core.index.purge()
 
 
-def _clear_abandoned_trials(core: Core) -> None:
-    """Those of a `verify` that was killed. They hold copies of memories."""
+def _clear_leftovers(core: Core) -> None:
+    """Damaged spool files, and the trials of a `verify` that was killed, which hold copies of memories."""
+    for damaged in (core.home / paths.SPOOL / paths.UNREADABLE).glob("*"):
+        with contextlib.suppress(OSError):
+            if damaged.stat().st_mtime < _cutoff(core, core.config.retention.event_days):
+                damaged.unlink()
     for trial in (core.home / paths.TRIALS).glob("*"):
         with contextlib.suppress(OSError):
             if trial.stat().st_mtime < _cutoff(core, _TRIAL_DAYS):

@@ -11,7 +11,7 @@ from sayonce.memory.learn.change import Change
 from sayonce.memory.learn.outcomes import Result
 from sayonce.memory.learn.pairs import Pair
 from sayonce.memory.learn.skills import sources_of
-from sayonce.model import DAY, EPISODIC, Filter, Kind, Memory, Review, ReviewKind, iso
+from sayonce.model import DAY, EPISODIC, THEY_DISAGREE, Filter, Kind, Memory, Review, ReviewKind, iso
 from sayonce.store import activity
 
 REPEATS = 2
@@ -26,7 +26,7 @@ def changes(core: Core, active: Sequence[Memory], contradictions: Sequence[Pair]
     for newer, older in contradictions:
         asked[newer.id] += 1
         if asked[newer.id] <= _CONFLICTS_EACH and newer.standing and older.standing:
-            evidence = f"They disagree: #{newer.id} is of {_day(newer.last_said)}, #{older.id} of "
+            evidence = f"{THEY_DISAGREE}: #{newer.id} is of {_day(newer.last_said)}, #{older.id} of "
             yield from _ask(core, ReviewKind.CONFLICT, newer, evidence + _day(older.last_said), other=older)
     for memory in active:
         if memory.standing:
