@@ -77,8 +77,10 @@ def test_a_hundred_thousand_events_from_eight_conversations(home):
         usages.append(usage(pid))
     print("megabytes, descriptors and threads after each round:", usages, "largest file:", max(sizes))
 
-    (early_size, early_files, early_threads), (size, files, threads) = usages[1], usages[-1]
-    assert size < early_size * 1.15
+    # Peaks, since one sample may fall just after the caches were dropped.
+    early_size, early_files, early_threads = map(max, zip(*usages[:3], strict=True))
+    size, files, threads = map(max, zip(*usages[3:], strict=True))
+    assert size < early_size * 1.1
     assert files <= early_files + 5 and threads <= early_threads + 5
     assert daemons_of(home) == [pid]
     assert CAP_MEGABYTES * 0.8 < max(sizes) / 1e6 <= CAP_MEGABYTES
