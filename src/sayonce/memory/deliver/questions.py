@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from sayonce.edge.redact import MASK
 from sayonce.memory.core import Core
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.standing import Scope
@@ -17,7 +16,7 @@ _SAME_TOPIC = 0.5  # A cosine.
 
 def worth_asking(caught: Sequence[Stored], *, beside_a_sure_one: bool) -> Memory | None:
     added = (one.memory for one in caught if one.outcome is Outcome.ADDED)
-    unsure = [memory for memory in added if memory.status is Status.CANDIDATE and MASK not in memory.text]
+    unsure = [memory for memory in added if memory.status is Status.CANDIDATE]
     best = max(unsure, key=_confidence, default=None)
     return best if best and _confidence(best) >= (_LIKELY_AS_WELL if beside_a_sure_one else _LIKELY) else None
 
