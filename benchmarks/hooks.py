@@ -101,10 +101,12 @@ def measure(home: Path, rows: int) -> None:
     }
 
     def compare_beside_a_slow_model() -> None:
-        for n in range(ROUNDS):  # Enough work to keep the model busy to the end.
+        (other := home / "other").mkdir()  # In our project, the timed turns would crowd this work out.
+        for n in range(ROUNDS):  # Enough to keep the model busy to the end.
+            place = {"session_id": f"work{n}", "cwd": str(other)}
             edit = {"tool_name": "Bash", "tool_input": {"command": f"sed -i s/a/b/ part{n}.py"}}
-            hook("PostToolUse", session_id=f"work{n}", tool_use_id=f"edit{n}", **edit)
-            hook("Stop", session_id=f"work{n}", last_assistant_message=f"Fixed the total of part {n}.")
+            hook("PostToolUse", **place, tool_use_id=f"edit{n}", **edit)
+            hook("Stop", **place, last_assistant_message=f"Fixed the total of part {n}.")
         run(f"{SAYONCE} status --wait")
         model = ThreadingHTTPServer(("127.0.0.1", 0), SlowModel)
         threading.Thread(target=model.serve_forever, daemon=True).start()

@@ -85,7 +85,6 @@ def run_of(event: Event) -> Run | None:
         return Run(event=event, purpose=Purpose.LOOK, written=written, failed=call.failed)
     report = outputs.read(event.text.replace(f"{event.cwd}/", "") if len(event.cwd) > 1 else event.text)
     failed = _verdict(call, report, last=commands[-1], is_check=bool(checks))
-    problems = report.problems or tuple(map(Problem, filter(None, [outputs.last_line(event.text)])))
     return Run(
         event=event,
         purpose=Purpose.CHECK if checks else Purpose.ACT,
@@ -95,8 +94,12 @@ def run_of(event: Event) -> Run | None:
         written=written,
         failed=failed,
         tally=report.tally if report.failed is failed else "",
-        problems=problems if failed else (),
+        problems=(report.problems or _last_words(event.text)) if failed else (),
     )
+
+
+def _last_words(output: str) -> tuple[Problem, ...]:
+    return (Problem(line),) if (line := outputs.last_line(output)) else ()
 
 
 def _verdict(call: ToolCall, report: Report, *, last: list[str], is_check: bool) -> bool | None:
