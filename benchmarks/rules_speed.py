@@ -44,7 +44,7 @@ def main() -> None:
     parser.add_argument("--rules", type=int, default=300)
     count = parser.parse_args().rules
     with_cues = [
-        block.split("\n")[0] for block in (PAIRS.parent / "cues.txt").read_text("utf-8").split("\n\n")[1:]
+        block.split("\n")[0] for block in (PAIRS.parent / "triggers.txt").read_text("utf-8").split("\n\n")[1:]
     ]
     pairs = list(read_pairs(PAIRS / "development.txt"))
     rules = list(itertools.islice(itertools.cycle([*with_cues, *(old for _, old, _ in pairs)]), count))
