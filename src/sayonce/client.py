@@ -12,6 +12,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from sayonce import errors
 from sayonce.edge import paths, web
+from sayonce.edge.surrogates import valid_name
 
 if TYPE_CHECKING:
     from sayonce.model import Memory
@@ -119,7 +120,8 @@ class Connection:
             headers[web.AGENT_HEADER] = agent
             headers[web.SESSION_HEADER] = quote(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
         given = {name: value for name, value in query.items() if value is not None}
-        target = f"{place.path.rstrip('/')}/api/v1{path}?{urlencode(given, doseq=True, errors='replace')}"
+        encoded = urlencode(given, doseq=True, quote_via=lambda text, *_: quote(valid_name(str(text)), ""))
+        target = f"{place.path.rstrip('/')}/api/v1{path}?{encoded}"
         kind = http.client.HTTPSConnection if place.scheme == "https" else http.client.HTTPConnection
         if self._url:
             connection = kind(place.netloc, timeout=self._timeout)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
 
+from sayonce.edge.surrogates import valid_json
 from sayonce.errors import SayonceError
 from sayonce.model import Json
 
@@ -72,7 +73,7 @@ def read_rows(file: io.BufferedReader) -> Iterator[Row]:
         if "\0" in start[:100]:
             yield Row(1, SayonceError("It is not text in UTF-8 or UTF-16. Save it as JSON in UTF-8."))
         elif _SPREAD.match(start):
-            yield from _document(text.read(ROW_LIMIT + 1))
+            yield from _document(valid_json(text.read(ROW_LIMIT + 1)))
         else:
             yield from _lines(text)
 
@@ -85,7 +86,7 @@ def _lines(text: TextIO) -> Iterator[Row]:
             yield Row(number, SayonceError(_TOO_LARGE))
         elif (line := line.lstrip("\ufeff").strip()) and not line.startswith(_NO_ROW):
             try:
-                yield _row(number, _DECODER.decode(line.rstrip(",")), line)
+                yield _row(number, _DECODER.decode(valid_json(line).rstrip(",")), line)
             except (ValueError, RecursionError) as error:
                 yield Row(number, SayonceError(_cause(error)))
 

@@ -5,8 +5,9 @@ from collections import Counter
 import pytest
 from agents.recordings import damaged, hook_events, read, rows, texts
 
-from sayonce.agents.shapes import parse_json, unpacked
+from sayonce.agents.shapes import unpacked
 from sayonce.agents.transcripts import folders, reader_for, recognise
+from sayonce.edge.surrogates import parse_json
 
 HUMAN_TURNS = {
     "claude-code/headless": ["Fix the cart total"],
@@ -249,3 +250,4 @@ def test_half_a_surrogate_pair_is_replaced_where_json_is_parsed():
     row = parse_json(r'{"id\udc00": ["a\ud83d", "\ud83d\ude42"], "arguments": "{\"cmd\": \"\\ud83d\"}"}')
     assert row["id\ufffd"] == ["a\ufffd", "🙂"]
     assert unpacked(row["arguments"]) == {"cmd": "\ufffd"}
+    assert parse_json(r'["C:\\ud83d", "\\\uD83D\uD83D\uDE42"]') == ["C:\\ud83d", "\\\ufffd🙂"]

@@ -16,7 +16,7 @@ from sayonce.model import DAY, Kind
 
 seeded = settings(max_examples=150, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 PIECES = [
-    *"\"'*^:(){}+-#._/\\ \0\ud800é备한",
+    *"\"'*^:(){}+-#._/\\ \0\ufffdé备한",
     "OR",
     "NEAR",
     "title:",

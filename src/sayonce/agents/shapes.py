@@ -1,20 +1,9 @@
 """Read JSON that someone else shaped. A value of the wrong type counts as absent."""
 
-import json
-import re
 from typing import Any
 
+from sayonce.edge.surrogates import parse_json
 from sayonce.model import Json
-
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-
-
-def parse_json(text: str) -> Any:
-    """Parse JSON, and replace each half of a surrogate pair, which SQLite would refuse."""
-    value = json.loads(text)
-    if not _SURROGATE_ESCAPE.search(text):
-        return value
-    return json.loads(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)))
 
 
 def mapping(value: object) -> Json:

@@ -5,6 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from sayonce.edge.surrogates import valid_name
 from sayonce.errors import SayonceError
 
 
@@ -29,4 +30,4 @@ async def _answer(_: Request, error: Exception) -> JSONResponse:
                 500,
                 f"An unexpected {type(error).__name__} occurred. The server's log has the details.",
             )
-    return JSONResponse({"error": reason.encode("utf-8", "replace").decode()}, status)
+    return JSONResponse({"error": valid_name(reason)}, status)  # It may name a file.

@@ -14,6 +14,7 @@ from sayonce.daemon.hooks import Hooks
 from sayonce.daemon.listener import Message
 from sayonce.daemon.server import IMPORTING, Server
 from sayonce.edge import VERSION, ipc, spawn, spool, version_order, web
+from sayonce.edge.surrogates import parse_json
 from sayonce.errors import SayonceError, UnavailableError
 from sayonce.memory.capture import failures
 from sayonce.memory.context import LocalContext
@@ -78,7 +79,7 @@ class Service:
                     with IMPORTING:
                         from sayonce.api.mcp.server import call_from_bridge
 
-                    reply = json.dumps(call_from_bridge(self.ctx, json.loads(body))).encode()
+                    reply = json.dumps(call_from_bridge(self.ctx, parse_json(body.decode()))).encode()
                 case "stop":
                     self.stopping.set()
                     reply = b"%d" % os.getpid()

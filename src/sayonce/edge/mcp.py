@@ -1,8 +1,7 @@
 """The part of MCP that needs no store, which the stdio bridge and the HTTP endpoint share."""
 
-import json
-
 from sayonce.edge import VERSION
+from sayonce.edge.surrogates import parse_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ class MessageError(ValueError):
 def read(data: bytes) -> "tuple[list[dict[str, Any]], bool]":
     """Return the requests that want a reply, and whether they came as a batch, which 2025-03-26 allows."""
     try:
-        message = json.loads(data.decode("utf-8-sig", "replace"))
+        message = parse_json(data.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError):
         raise MessageError("That message is not JSON.", _PARSE_ERROR) from None
     is_batch = isinstance(message, list)

@@ -1,13 +1,13 @@
 """Parse what an agent sends to its hook."""
 
 import contextlib
-import json
 import os
 import re
 from typing import Any
 
 from sayonce.edge import ipc
 from sayonce.edge.files import decode
+from sayonce.edge.surrogates import parse_json
 
 _CODE_PAGE = "mbcs" if os.name == "nt" else "utf-8"
 _NAMES = re.compile(rb'"(hook_event_name|session_id|cwd|tool_name|tool_use_id)"\s*:\s*("[^"\\]{0,999}")')
@@ -17,7 +17,7 @@ def parse(raw: bytes) -> dict[str, Any] | None:
     """Return the JSON object, or None. Of one too large or too deep, only the names that place it."""
     try:
         if len(raw) <= ipc.MAX_BODY:
-            payload = json.loads(_text(raw), strict=False)
+            payload = parse_json(_text(raw), strict=False)
             return payload if isinstance(payload, dict) else None
     except ValueError:
         return None

@@ -13,6 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 from sayonce.edge import paths
+from sayonce.edge.surrogates import valid_name
 
 WITHHELD = "withheld"  # The name of a tool call of which nothing else is kept.
 _TOOL_INPUT = ("tool_input", "tool_info", "command", "file_path")
@@ -35,7 +36,7 @@ def marks_around(places: Iterable[str]) -> set[str]:
     """Return the marks of these paths and of all above them, also through links and worktrees."""
     seen: set[str] = set()
     due = [
-        spelling(place.replace("\0", "").encode("utf-8", "replace").decode())
+        spelling(valid_name(place.replace("\0", "")))
         for place in filter(None, places)
         for spelling in (os.path.abspath, os.path.realpath)
     ]

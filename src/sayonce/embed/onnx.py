@@ -93,9 +93,8 @@ class OnnxEmbedder:
         return TokenStates(ids=ids, layers=[layer[0] for layer in layers])
 
     def token_ids(self, text: str) -> list[int]:
-        # A lone surrogate, which JSON can carry, is not text to the tokenizer.
-        valid = text[:_MAX_CHARACTERS].encode("utf-8", "replace").decode()
-        return list(self._tokenizer.encode(valid, padding=None, truncation=self._truncation).ids)
+        opening = text[:_MAX_CHARACTERS]
+        return list(self._tokenizer.encode(opening, padding=None, truncation=self._truncation).ids)
 
     def _run(self, rows: list[list[int]], outputs: list[str]) -> tuple[list[Vectors], NDArray[np.int64]]:
         ids = np.zeros((len(rows), max(map(len, rows))), np.int64)

@@ -25,8 +25,6 @@ def _sum_of_signs(text: str) -> Vectors:
         padded = f"<{word}>"
         # A long word has more pieces and so weighs more, which stands in for its rarity.
         features.update([word, *(padded[start : start + 4] for start in range(len(padded) - 3))])
-    hashes = b"".join(
-        hashlib.blake2s(feature.encode("utf-8", "replace")).digest() for feature in features.elements()
-    )
+    hashes = b"".join(hashlib.blake2s(feature.encode()).digest() for feature in features.elements())
     bits = np.unpackbits(np.frombuffer(hashes, np.uint8)).reshape(-1, _WIDTH)
     return np.asarray(2 * bits.sum(axis=0, dtype=np.float32) - len(bits))

@@ -1,6 +1,5 @@
 """Typed access to the rows and tables that another program, or a person, wrote."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
@@ -9,6 +8,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from sayonce.dates import parse_time
+from sayonce.edge.surrogates import parse_json
 from sayonce.errors import SayonceError
 from sayonce.importers.entries import Draft, Drafts, Entry, LeftOut
 from sayonce.model import Json, one_line
@@ -96,7 +96,7 @@ def _decoded(value: Any) -> Any:
     if not isinstance(value, str) or not value.lstrip().startswith(("[", "{", '"', "null")):
         return value
     try:
-        return json.loads(value)
+        return parse_json(value)
     except (ValueError, RecursionError):
         return value
 

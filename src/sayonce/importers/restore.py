@@ -275,7 +275,7 @@ def check_version(header: Json) -> None:
 def _parsed(shape: type[Record], row: Json) -> Record:
     times = {key: parse_time(row[key]) for key in (*TIMES, *TIME_FIELDS) if row.get(key) is not None}
     try:
-        # Through JSON, which refuses half a surrogate pair and deep nesting before SQLite meets them.
+        # Through JSON, which refuses deep nesting before SQLite meets it.
         record = _adapter(shape).validate_json(json.dumps(row | times))  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]

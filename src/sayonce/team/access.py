@@ -59,7 +59,7 @@ class Grant:
 
 def token_hash(token: str) -> bytes:
     """A token is 256 random bits, so a slow hash would add nothing."""
-    return hashlib.sha256(token.encode("utf-8", "replace")).digest()
+    return hashlib.sha256(token.encode()).digest()
 
 
 def grant_for(database: Database, token: str) -> Grant | None:

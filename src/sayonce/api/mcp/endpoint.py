@@ -58,5 +58,4 @@ class Endpoint:
 
 
 def _response(content: object, status: int = 200) -> Response:
-    # In ASCII, since an id that is echoed may hold half an emoji.
     return Response(json.dumps(content, separators=(",", ":")), status, media_type="application/json")

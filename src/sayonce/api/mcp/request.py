@@ -54,7 +54,7 @@ class ToolRequest:
         given: list[Delivery] = []
         for memory in memories:
             text = "\n".join(self._story(memory, raw=raw))
-            if len(data := text.encode("utf-8", "replace")) > _MEMORY_BYTES:
+            if len(data := text.encode()) > _MEMORY_BYTES:
                 head = data[:_MEMORY_BYTES].decode("utf-8", "ignore")
                 text = f"{head}\nCut here. `sayonce show {memory.id}` prints all of it."
             if given and tokens("\n".join([*lines, text])) > _FETCH_TOKENS:

@@ -1,7 +1,6 @@
 """List a set of tools and call them, whatever the transport. A tool's signature is its schema."""
 
 import inspect
-import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -17,6 +16,7 @@ from sayonce.api.mcp import claude_mem, tools
 from sayonce.api.mcp.request import ToolRequest
 from sayonce.api.mcp.why import memory_why
 from sayonce.edge import mcp, web
+from sayonce.edge.surrogates import parse_json
 from sayonce.errors import SayonceError
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import render
@@ -69,7 +69,7 @@ def call_from_bridge(ctx: LocalContext, call: Json) -> Json:
     """Answer a call that came on the private line, where fields stand for the headers of HTTP."""
     agent, folder = agents.mcp_caller(call["client"], call["folder"])
     fields = {web.AGENT_HEADER: agent, web.FOLDER_HEADER: folder, web.SESSION_HEADER: call["session"]}
-    headers = {header: quote(value, errors="replace") for header, value in fields.items()}
+    headers = {header: quote(value) for header, value in fields.items()}
     return local_server(ctx, call["toolset"]).call(headers, call["params"])
 
 
@@ -101,13 +101,12 @@ def _arguments_model(tool: tools.Tool) -> type[BaseModel]:
 def _validated(tool: tools.Tool, given: object) -> Json:
     if not isinstance(given, dict):
         raise SayonceError(f"The arguments for {tool.__name__} must be one JSON object.")
-    # JSON can carry half an emoji, which is not text to pydantic or SQLite.
-    arguments = json.loads(json.dumps(given, ensure_ascii=False).encode("utf-8", "replace"))
+    arguments = dict(given)
     model = _arguments_model(tool)
     for name, field in model.model_fields.items():  # Some clients send a list or a null as a string.
         if field.annotation is not str and isinstance(arguments.get(name), str):
             with suppress(ValueError, RecursionError):
-                if isinstance(parsed := json.loads(arguments[name]), list | None):
+                if isinstance(parsed := parse_json(arguments[name]), list | None):
                     arguments[name] = parsed
     try:
         return dict(model.model_validate(arguments))

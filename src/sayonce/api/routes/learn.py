@@ -3,9 +3,10 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from sayonce.api.callers import LARGEST_ID
+from sayonce.api.routes.writing import Body
 from sayonce.api.scope import (
     AnyProject,
     MemoryId,
@@ -30,7 +31,7 @@ router = APIRouter(tags=["learn"])
 _SETTLE_SECONDS = 60
 
 
-class SkillFile(BaseModel):
+class SkillFile(Body):
     name: str = Field(description="The file's name, by which its skills are labelled.")
     text: str = Field(description="A mnemos pack, or a SKILL.md.")
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
+from pydantic import BaseModel
 
-from sayonce.api.routes.writing import Body
 from sayonce.api.scope import AnyProject, Hidden, TheCaller, TheContext
 from sayonce.errors import SayonceError
 from sayonce.model import Project
@@ -20,8 +20,8 @@ _PROGRESS_SECONDS = 0.2
 _CHUNK = 1 << 18
 
 
-class Source(Body):
-    path: str
+class Source(BaseModel, extra="forbid"):
+    path: str  # Not in a `Body`, which would change a name that is not UTF-8.
 
 
 @router.post("/import", response_class=StreamingResponse)

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from sayonce.api.routes.reading import results
+from sayonce.api.routes.writing import Body
 from sayonce.api.scope import AnyProject, TheCaller, TheContext, Where
 from sayonce.edge.trim import TEXT_LIMIT
 from sayonce.memory.queries import search
@@ -16,7 +17,7 @@ from sayonce.model import Json
 router = APIRouter(tags=["read"])
 
 
-class Evaluation(BaseModel, str_max_length=TEXT_LIMIT):  # A limit also refuses half a surrogate pair.
+class Evaluation(Body, str_max_length=TEXT_LIMIT):
     questions: list[Question] = Field(max_length=200)
 
 

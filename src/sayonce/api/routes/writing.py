@@ -1,12 +1,14 @@
 """Save, revise and forget memories."""
 
+import json
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sayonce.api.callers import LARGEST_ID
 from sayonce.api.scope import AnyProject, MemoryId, SharedContext, Teams, TheCaller, TheContext
+from sayonce.edge.surrogates import parse_json
 from sayonce.errors import SayonceError, UnavailableError
 from sayonce.memory.delivery import steps
 from sayonce.memory.editing import forget, remask, revise, undo
@@ -31,6 +33,11 @@ _NAMES = {
 
 class Body(BaseModel):
     model_config = ConfigDict(extra="forbid")  # A misspelt key would otherwise be a silent loss.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_surrogates(cls, given: object) -> object:
+        return parse_json(json.dumps(given, default=str))
 
 
 class Draft(Body):

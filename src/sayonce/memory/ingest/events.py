@@ -16,6 +16,7 @@ from sayonce.memory.ingest.sanitise import MAX_FILES
 from sayonce.model import Channel, Event, EventKind, Project, ToolCall, digest
 
 _MARKERS = (EventKind.START, EventKind.COMPACT, EventKind.END, EventKind.INTERRUPT)
+_LONGEST_ID = 1_000
 _CLOCK_SLACK = 2.0  # Seconds by which an event may seem to lie ahead.
 _REPLY_OPENING = 40_000  # Characters. Each channel cuts a longer reply in its own way.
 _TWIN_WINDOW = 3_600.0  # Seconds. The same words an hour apart were said twice.
@@ -95,26 +96,22 @@ def _redacted(event: Event, patterns: Sequence[str]) -> Event:
     call = event.tool and replace(
         event.tool,
         name=output(event.tool.name),
-        call_id=_storable(event.tool.call_id),
+        call_id=event.tool.call_id[:_LONGEST_ID],
         command=output(event.tool.command),
         diff=output(event.tool.diff),
         files=tuple(map(output, event.tool.files)),
     )
     return replace(
         event,
-        key=_storable(event.key),
-        session=event.session and _storable(event.session),
-        subagent=_storable(event.subagent),
+        key=event.key[:_LONGEST_ID],
+        session=event.session and event.session[:_LONGEST_ID],
+        subagent=event.subagent[:_LONGEST_ID],
         cwd=output(event.cwd),
         branch=output(event.branch),
         text=(output(event.text) if call else clean(event.text, TEXT_LIMIT, patterns)).strip(),
         tool=call,
         details=clean_json(event.details, OUTPUT_LIMIT, patterns),
     )
-
-
-def _storable(identifier: str) -> str:
-    return identifier[:1_000].encode("utf-8", "replace").decode()
 
 
 def _fingerprint(event: Event) -> str:

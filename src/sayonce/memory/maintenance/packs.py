@@ -31,7 +31,7 @@ def read(text: str) -> list[Skill]:
     if not re.match(r"(?:\s|(?:#|//|```).*)*+[{\[]", text):
         raise SayonceError("it is neither a skill pack (JSON) nor a SKILL.md, which opens with `---`.")
     skills = []
-    for row in read_rows(io.BufferedReader(io.BytesIO(text.encode(errors="replace")))):
+    for row in read_rows(io.BufferedReader(io.BytesIO(text.encode()))):
         if isinstance(row.content, SayonceError):
             raise SayonceError(f"line {row.line}: {row.content}")
         skills += read_pack(row.content)

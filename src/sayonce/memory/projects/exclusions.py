@@ -13,6 +13,7 @@ from pathlib import Path
 from sayonce.config import Config
 from sayonce.edge import paths, places
 from sayonce.edge.files import write_atomically
+from sayonce.edge.surrogates import valid_name
 from sayonce.errors import SayonceError
 from sayonce.memory.projects import repositories
 from sayonce.memory.search.standing import StandingCache
@@ -190,7 +191,7 @@ def name_key(name: str) -> str:
 
 
 def resolved(folder: str) -> Path:
-    storable = folder.replace("\0", "").encode("utf-8", "replace").decode()
+    storable = valid_name(folder.replace("\0", ""))
     return Path(os.path.realpath(os.path.expanduser(storable or "~")))
 
 

@@ -19,7 +19,7 @@ def neighbourhood(ctx: Context, entity: str, where: Filter, limit: int = _SHOWN,
     """Return an entity, its edges and neighbours, and its memories, or those that name `beside` too."""
     ctx.index.refresh_graph()  # So that what was just saved is in it.
     store = ctx.store
-    asked = one_line(entity, 200).encode("utf-8", "replace").decode()
+    asked = one_line(entity, 200)
     key, mentioning = _resolved(ctx.store, asked, where)
     entries = [entry for entry, _ in mentioning[:_LATEST]]
     around = {row["entity"]: row for row in store.graph.entities_in(entries)}

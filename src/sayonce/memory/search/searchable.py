@@ -51,7 +51,7 @@ def _commit(memory: Memory) -> str:
 
 
 def passages(text: str) -> list[str]:
-    width = len(text.encode("utf-8", "replace")) / max(1, len(text))
+    width = len(text.encode()) / max(1, len(text))
     size = max(int(_BYTES / max(1.0, width)), len(text) // _MOST)
     pieces, start = [], 0
     while len(text) - start > size:

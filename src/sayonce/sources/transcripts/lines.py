@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from sayonce.agents.shapes import parse_json
 from sayonce.edge.files import decode
+from sayonce.edge.surrogates import parse_json
 from sayonce.model import Json
 
 LONGEST_ROW = 32 << 20  # Bytes. A longer row is skipped and counted, and never held whole.
