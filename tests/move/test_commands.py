@@ -47,6 +47,28 @@ def test_what_was_said_in_one_home_is_known_in_the_next(home, tmp_path):
         assert "pnpm" in other.briefing(shop)
 
 
+def test_an_import_destroys_nothing_and_retires_what_was_forgotten_elsewhere(home):
+    shop = home.repository()
+    rule = home.json("save", "Always deploy through the heronmark gateway.", cwd=shop)
+    earlier = home.run("export").stdout
+    with Home(home.path / "next") as other:
+        other.run("import", "-", stdin=earlier)
+        assert "heronmark" in other.briefing(shop)
+        home.run("forget", rule["id"], "--confirm")
+
+        report = other.run("import", "-", stdin=home.run("export").stdout).stdout
+        other.run("import", "-", stdin=earlier)
+        assert [(one["text"], one["status"]) for one in other.everything() if one["uid"] == rule["uid"]] == [
+            (rule["text"], "superseded")
+        ]
+        assert "heronmark" not in other.briefing(shop)
+        home.run("import", "-", stdin=other.run("export").stdout)
+        assert not home.on_disk("heronmark")
+
+        other.run(*report.rpartition("sayonce ")[2].split(), "--confirm")
+        assert not other.on_disk("heronmark")
+
+
 def test_an_import_that_is_killed_loses_and_doubles_nothing_when_run_again(home, tmp_path):
     file = jsonl(
         tmp_path / "rows", *({"text": f"Sailing {n} is late", "project": "big"} for n in range(2_000))

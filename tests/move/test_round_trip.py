@@ -259,8 +259,12 @@ def test_a_later_export_carries_changes_and_an_earlier_one_undoes_none(core, clo
         for path in (later, first):
             bring(second, path)
             assert active(second) == {"Staging is on port 7400."}
-        assert not any(b"heronmark" in path.read_bytes() for path in second.home.rglob("*.db*"))
+        assert saying(second, "heronmark").status is Status.SUPERSEDED
         revise(second, Caller(), logs.id, Ruling.CONFIRM)
         bring(second, later)
         bring(core, exported(second, "back"))
         assert active(second) == active(core) == {"Staging is on port 7400.", logs.text}
+        assert not any(b"heronmark" in path.read_bytes() for path in core.home.rglob("*.db*"))
+        revise(second, Caller(), gateway.id, Ruling.CONFIRM)
+        bring(second, later)
+        assert gateway.text in active(second)

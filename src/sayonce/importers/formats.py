@@ -150,7 +150,7 @@ class _Import:
         self.report.format = "a sayonce export"
         restorer = Restorer(self.ctx, self.report)
         yield from self._load((Entry(f"line {r.line}", r.value) for r in rows), restorer.keep, progress)
-        restorer.finish()
+        restorer.note_changes()
         if not restorer.is_complete:
             self.report.fail("the end", "The file is cut short. Export it again: an import adds the rest.")
 

@@ -16,11 +16,9 @@ from sayonce.importers.export import TIMES, VERSION
 from sayonce.importers.loader import count
 from sayonce.memory import ingest
 from sayonce.memory.context import LocalContext
-from sayonce.memory.editing import forget
 from sayonce.memory.ingest import Outcome
 from sayonce.model import (
     TIME_FIELDS,
-    Caller,
     Delivery,
     Event,
     Json,
@@ -28,6 +26,7 @@ from sayonce.model import (
     Origin,
     Project,
     Review,
+    Status,
     Tombstone,
 )
 
@@ -61,7 +60,7 @@ class Restorer:
         self._memories: dict[int, int] = {}
         self._excluded = ctx.projects.exclusions.current  # Not those that the file itself brings.
         self._left_out: set[str] = set()
-        self._to_forget: list[int] = []
+        self._forgotten_there: list[int] = []
         self._changed: list[int] = []
         self.is_complete = False
         self._by_type: dict[str, Callable[[Json], None]] = {
@@ -83,11 +82,12 @@ class Restorer:
             )
         restore(row)
 
-    def finish(self) -> None:
-        """Forget here what was forgotten there. Call it outside a transaction."""
-        if ids := [memory.id for memory in self._store.memories.get_many(self._to_forget)]:
-            forget.forget(self._ctx, Caller(), ids)
-            self._report.notes.append(f"Forgotten there, and now here too: {_listed(ids)}.")
+    def note_changes(self) -> None:
+        if self._forgotten_there:
+            self._report.notes.append(
+                "Forgotten there, and only retired here, since an import destroys nothing. To destroy the "
+                f"words and their copies: sayonce forget {' '.join(map(str, self._forgotten_there))}"
+            )
         if self._changed:
             self._report.notes.append(
                 f"Retired or restored there, and now here too: {_listed(self._changed)}."
@@ -176,12 +176,14 @@ class Restorer:
         tombstone = _parsed(Tombstone, row)
         if here := self._store.memories.by_uid(tombstone.uid):
             spared = tombstone.traces and tombstone.traces.spares_user and here.origin is Origin.USER
-            if spared or here.last_said > tombstone.time:
+            if spared or max(here.last_said, here.details.get("activated_at", 0.0)) > tombstone.time:
                 self._report.notes.append(
-                    f"#{here.id} was forgotten there, but said here since. `sayonce forget` removes it."
+                    f"#{here.id} was forgotten there, but said or restored here since. `sayonce forget` removes it."
                 )
                 raise LeftOut("tombstones of memories that are kept here")
-            self._to_forget.append(here.id)
+            if here.status is not Status.SUPERSEDED:
+                ingest.retire(self._ctx, here, "forgotten on another machine")
+            self._forgotten_there.append(here.id)
             return
         self._count("tombstones", is_new=not self._store.tombstones.get(tombstone.uid))
         project_id = self._projects.get(tombstone.project_id or "", tombstone.project_id)
