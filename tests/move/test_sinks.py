@@ -172,6 +172,31 @@ def test_a_projects_file_holds_no_global_memory_and_says_whose_words_it_has(rig,
     assert "Norwegian" in mine and "Postgres" not in mine and contents(rig.root) == {}
 
 
+def test_global_memories_reach_no_file_of_an_excluded_project_or_of_an_unknown_repository(rig, tmp_path):
+    say(rig.core, "Answer in Norwegian")
+    rig.say("Prices are cents")
+    rig.turn_on(context_file=rig.root / "AGENTS.md")
+    rig.settle()
+    assert holds(rig.root, "cents")
+    rig.core.projects.set_excluded(rig.shop, excluded=True)
+    rig.settle()
+    assert contents(rig.root) == {}
+    for folder, is_personal in ((tmp_path / "unknown", False), (Path.home() / ".codex", True)):
+        (folder / ".git").mkdir(parents=True)
+        rig.turn_on(context_file=folder / "AGENTS.md")
+        rig.settle()
+        assert holds(folder, "Norwegian") == is_personal
+
+
+def test_a_file_follows_a_change_of_a_rules_scope(rig):
+    rig.turn_on(context_file="AGENTS.md")
+    rule = rig.say("Prices are cents")
+    rig.settle()
+    ingest.rewrite(rig.core, replace(rule, details={"paths": ["billing/**"]}))
+    rig.settle()
+    assert "Only for billing/**: Prices are cents" in (rig.root / "AGENTS.md").read_text()
+
+
 def test_the_block_of_another_home_is_left_as_it_is(rig):
     theirs = "<!-- sayonce:begin -->\n<!-- sayonce:store other -->\nUse yarn\n<!-- sayonce:end -->\n"
     (file := rig.root / "AGENTS.md").write_text(theirs)

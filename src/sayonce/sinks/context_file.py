@@ -2,14 +2,17 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from sayonce import git
+from sayonce.agents import AGENTS
 from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError
 from sayonce.language.injection import escape_tags
 from sayonce.memory.delivery import render
 from sayonce.memory.editing import sharing
+from sayonce.memory.projects.exclusions import is_home
 from sayonce.model import Memory, Origin, Project, digest, tokens
 from sayonce.sinks import files
 from sayonce.sinks.snapshot import SnapshotSink, speaker
@@ -37,17 +40,19 @@ class ContextFile(SnapshotSink):
         owners, joined = self._owners(projects), sharing.joined_projects(self.ctx, writable=False)
         self._team_places = frozenset(place for place, owner in owners.items() if owner in joined)
         return {
-            place: self._team_rules(owner) if owner in joined else self._fitting(owner)
+            place: self._team_rules(owner) if owner in joined else self._own_rules(owner)
             for place, owner in owners.items()
         }
 
     def _owners(self, projects: Sequence[tuple[Project, Path]]) -> dict[Path, str | None]:
         """Return the id of each file's project."""
-        file, home = Path(self.destination), Path.home().resolve()
-        projects = [(project, root) for project, root in projects if not home.is_relative_to(root)]
+        file = Path(self.destination)
+        projects = [(project, root) for project, root in projects if not is_home(root)]
         if file.is_absolute():
             holders = [(len(root.parts), p.id) for p, root in projects if file.resolve().is_relative_to(root)]
-            return {file: max(holders)[1] if holders else None}
+            if holders:
+                return {file: max(holders)[1]}
+            return {file: None} if self._may_hold_global(file) else {}
         if ".." in file.parts:
             raise SayonceError("sinks.context_file must lie inside a project, or be an absolute path.")
         # A cloned repository may hold a symlink of that name to any file of the user's.
@@ -55,6 +60,14 @@ class ContextFile(SnapshotSink):
             (p, root) for p, root in projects if Path(os.path.realpath(root / file)).is_relative_to(root)
         ]
         return {root / file: project.id for project, root in inside}
+
+    def _may_hold_global(self, file: Path) -> bool:
+        """Return whether it is an agent's own file, or lies in no repository and no excluded place."""
+        if any(file.is_relative_to(agent.folder()) for agent in AGENTS.values()):
+            return True
+        folder = file.resolve().parent
+        in_repository = (root := git.work_tree(folder)) and not is_home(root)
+        return not (in_repository or self.ctx.projects.exclusions.current.holder([str(folder)]))
 
     def show(self, place: Path, memories: Sequence[Memory]) -> None:
         state = self.ctx.store.state
@@ -72,21 +85,22 @@ class ContextFile(SnapshotSink):
 
     def _team_rules(self, project_id: str) -> list[Memory]:
         """No setting may bear on this, since members' settings differ."""
-        room, fitting = _TEAM_TOKENS, []
-        for memory in sharing.team_rules(self.ctx.store, project_id):
-            if (cost := tokens(_team_line(memory))) <= room:
-                room -= cost
-                fitting.append(memory)
-        return fitting
+        return _fitting(sharing.team_rules(self.ctx.store, project_id), _team_line, _TEAM_TOKENS)
 
-    def _fitting(self, project_id: str | None) -> list[Memory]:
-        room, fitting = self.ctx.config.briefing.tokens, []
+    def _own_rules(self, project_id: str | None) -> list[Memory]:
         reader = "claude-code" if Path(self.destination).name.startswith("CLAUDE.") else None
-        for memory in self.standing((project_id,)):
-            if not memory.is_kept_by(reader) and (cost := tokens(_line(memory))) <= room:
-                room -= cost
-                fitting.append(memory)
-        return fitting
+        unknown = (memory for memory in self.standing((project_id,)) if not memory.is_kept_by(reader))
+        return _fitting(unknown, _line, self.ctx.config.briefing.tokens)
+
+
+def _fitting(memories: Iterable[Memory], line_of: Callable[[Memory], str], room: int) -> list[Memory]:
+    """Return the memories whose lines fit in so many tokens. One that is too long stops no other."""
+    fitting = []
+    for memory in memories:
+        if (cost := tokens(line_of(memory))) <= room:
+            room -= cost
+            fitting.append(memory)
+    return fitting
 
 
 def with_block(path: Path, writer: str, content: str, text: str, newline: str) -> str:

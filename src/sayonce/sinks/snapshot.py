@@ -73,9 +73,7 @@ class SnapshotSink(Sink):
         failures: list[Exception] = []
         for place in map(Path, both):
             memories = wanted.get(place, [])
-            contents = digest(
-                *((m.id, m.kind, m.origin, m.title, m.text, m.details.get("for_team")) for m in memories)
-            )
+            contents = digest(*((m.id, m.kind, m.origin, m.title, m.text, m.details) for m in memories))
             try:
                 if self._shown.get(place) != contents:
                     self._shown.pop(place, None)
