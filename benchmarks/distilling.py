@@ -8,17 +8,16 @@ python benchmarks/distilling.py --speed                times, as ratios within o
 import argparse
 import itertools
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
+
+from searching import scratch_core
 
 from sayonce import rows
 from sayonce.agents import transcripts
 from sayonce.api.mcp.request import ToolRequest
-from sayonce.daemon.context import open_context
 from sayonce.memory import ingest
 from sayonce.memory.capture import distil
 from sayonce.memory.capture.distil import fixes
@@ -40,12 +39,6 @@ from sayonce.model import (
 OUTPUTS = Path(__file__).parent.parent / "tests" / "distil" / "outputs"
 EVENTS_A_TURN = 9
 LIVE_TURNS = 15
-
-
-@contextmanager
-def scratch_core() -> Iterator[LocalContext]:
-    with tempfile.TemporaryDirectory() as folder, closing(open_context(Path(folder))) as core:
-        yield core
 
 
 def drain(core: LocalContext) -> None:

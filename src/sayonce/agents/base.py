@@ -55,9 +55,7 @@ class Agent:
     wiring: Callable[[Launchers], Wiring]
     instructions: InstructionFiles = field(default_factory=InstructionFiles)
     advice: str = ""  # What the user must still do after `install`.
-    hook_problem: Callable[[ReadSettings], str] = lambda read: (
-        ""
-    )  # Why it will not run our hooks, and the cure.
+    hook_problem: Callable[[ReadSettings], str] = lambda read: ""  # Why it skips our hooks, and the cure.
     has_plugin: Callable[[ReadSettings], bool] = lambda read: False  # Ours, from its own marketplace.
     transcripts: tuple[tuple[str, tuple[str, ...]], ...] = ()  # Subfolders, and how the files below end.
     translate: Callable[[Json], Json] = dict  # Its payload in the common form; empty to ignore it.

@@ -46,8 +46,8 @@ def success(call: ToolCall, response: object, shown: str = "") -> Result:
     output = "\n".join(filter(None, (string(details, "stdout"), string(details, "stderr"))))
     if details.get("backgroundTaskId") or details.get("interrupted"):  # It has not ended by itself.
         return replace(call, failed=None), output
-    excused = "returnCodeInterpretation" in details  # Such as a grep that found nothing.
-    return (call if excused else exited(call, 0)), (output if details else shown)
+    exit_is_harmless = "returnCodeInterpretation" in details  # Such as a grep that found nothing.
+    return (call if exit_is_harmless else exited(call, 0)), (output if details else shown)
 
 
 def _result(call: ToolCall, payload: Json) -> Result:

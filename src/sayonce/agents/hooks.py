@@ -54,9 +54,8 @@ def parse(agent: Agent, raw: Json, hook_id: str, now: float) -> HookCall | None:
         elif tool.action is Action.RUN and (
             folder := string(mapping(payload.get("tool_input")), "workdir", "dir_path", "working_directory")
         ):
-            tool = replace(
-                tool, command=f"cd {shlex.quote(folder)}; {tool.command}"
-            )  # Its paths start there.
+            # Its paths start there.
+            tool = replace(tool, command=f"cd {shlex.quote(folder)}; {tool.command}")
     else:
         events = _session_events(agent, payload, template)
     if moment not in agent.moments or (moment is Moment.PROMPT and not events):

@@ -1,4 +1,4 @@
-"""Pass each HTTP request through the gate on the way out, whichever route it is for."""
+"""Refuse an agent's HTTP request that names anything of an excluded project, whichever route it is for."""
 
 from contextlib import suppress
 

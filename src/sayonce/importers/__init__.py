@@ -1,1 +1,1 @@
-"""The way in from other tools and files, and the way out."""
+"""Import from other tools and files, and export."""

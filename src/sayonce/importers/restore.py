@@ -178,7 +178,8 @@ class Restorer:
             spared = tombstone.traces and tombstone.traces.spares_user and here.origin is Origin.USER
             if spared or max(here.last_said, here.details.get("activated_at", 0.0)) > tombstone.time:
                 self._report.notes.append(
-                    f"#{here.id} was forgotten there, but said or restored here since. `sayonce forget` removes it."
+                    f"#{here.id} was forgotten there, but said or restored here since. "
+                    "`sayonce forget` removes it."
                 )
                 raise LeftOut("tombstones of memories that are kept here")
             if here.status is not Status.SUPERSEDED:

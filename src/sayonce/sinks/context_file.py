@@ -84,7 +84,7 @@ class ContextFile(SnapshotSink):
         files.edit(place, edited, mode=0o644)
 
     def _team_rules(self, project_id: str) -> list[Memory]:
-        """No setting may bear on this, since members' settings differ."""
+        """Return the shared rules that fit. No setting bears on this, since members' settings differ."""
         return _fitting(sharing.team_rules(self.ctx.store, project_id), _team_line, _TEAM_TOKENS)
 
     def _own_rules(self, project_id: str | None) -> list[Memory]:

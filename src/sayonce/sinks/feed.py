@@ -22,7 +22,7 @@ def quotes_a_session(memory: Memory) -> bool:
 
 
 class Sink(ABC):
-    """Whatever a sink keeps in the store's state is a digest, so `forget` has nothing to find there."""
+    """A copy of the memories elsewhere. Its state holds only digests, so `forget` finds nothing there."""
 
     name: ClassVar[str]
     batch: ClassVar[int] = 100

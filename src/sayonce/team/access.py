@@ -58,7 +58,7 @@ class Grant:
 
 
 def token_hash(token: str) -> bytes:
-    """A token is 256 random bits, so a slow hash would add nothing."""
+    """Return its SHA-256. A token is 256 random bits, so a slow hash would add nothing."""
     return hashlib.sha256(token.encode()).digest()
 
 
@@ -95,7 +95,7 @@ def issue(database: Database, name: str, projects: Sequence[str] | None, *, read
 
 
 def revoke(database: Database, name: str) -> int:
-    """Every token of that name. Returns how many there were."""
+    """Revoke every token of that name, and return how many there were."""
     if gone := database.rows("DELETE FROM sayonce.tokens WHERE name = %(name)s RETURNING 1", {"name": name}):
         return len(gone)
     raise NotFoundError(f"No token is named {name!r}. `sayonce team tokens` lists them.")

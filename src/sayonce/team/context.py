@@ -87,7 +87,7 @@ class TeamContext(Context):
     grant: Grant
 
     def only_project(self) -> Project | None:
-        """A token for one project need not name it."""
+        """Return the token's project if it has just one, which a request then need not name."""
         spaces = self.grant.shared or self.grant.spaces
         return self.store.projects.get(spaces[0].id) if len(spaces) == 1 else None
 
@@ -105,7 +105,7 @@ class _Projects:
 
 
 class _Standing:
-    """Read anew each time, since another server may have changed them."""
+    """The standing memories, read anew each time: another server may have changed them."""
 
     def __init__(self, store: TeamStore) -> None:
         self._store = store
@@ -161,7 +161,7 @@ class _Index:
 
 
 def _named(grant: Grant, name: str) -> Space:
-    """The same answer for a project that is another's as for one that does not exist."""
+    """Return the space of this name. One that is another's fails like one that does not exist."""
     if space := next((space for space in grant.spaces if space.name == name), None):
         return space
     names = ", ".join(space.name for space in grant.shared[:30]) or "none yet"

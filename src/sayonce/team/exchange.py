@@ -19,7 +19,7 @@ from sayonce.team.store.memories import COLUMNS, memory_of
 
 
 def push(ctx: TeamContext, space: Space, batch: Push) -> Pushed:
-    """Sending a batch again changes nothing. One bad memory does not hold up the others."""
+    """Apply a batch. Sending it again changes nothing, and one bad memory holds up no other."""
     refused = {}
     with ctx.store.write():
         for change in batch.changes:

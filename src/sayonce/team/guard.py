@@ -52,7 +52,7 @@ class Guard:
         return None
 
     def _spend(self, key: bytes) -> int:
-        """0 if the request may go on, else the seconds until one may."""
+        """Return 0 if the request may go on, else the seconds until one may."""
         now = time.monotonic()
         left, then = self._allowances.get(key, (self._rate, now))
         left = min(self._rate, left + (now - then) * self._rate / 60)

@@ -38,7 +38,7 @@ def join(database: Database, grant: Grant, asked: Join) -> Joined:
 
 
 def _match(spaces: list[Space], asked: Join, *, limited: bool) -> Space | None:
-    """Forks share a root commit and stay apart, unless the token was made for that very project."""
+    """Return the space of this repository. Forks stay apart, unless the token is for that very project."""
     by_remote = [space for space in spaces if set(space.remotes) & set(asked.remotes)]
     by_root = [
         space

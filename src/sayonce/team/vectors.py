@@ -42,7 +42,7 @@ class TeamEmbedding(Embedding):
         self._centres: dict[tuple[str, ...], tuple[float, Vectors]] = {}
 
     def pending(self) -> int:
-        """Projects, not memories."""
+        """Return how many projects have memories that wait for vectors."""
         if self.model is None or self._failing:
             return 0
         return len(self._database.rows(f"SELECT p.id {_BEHIND}", {"model": label(self.model)}))
@@ -59,7 +59,7 @@ class TeamEmbedding(Embedding):
         return any(worked)
 
     def centre(self, db: Scoped, model: Calibrated) -> Vectors:
-        """What these projects' memories have in common. With few of them, little can be said of that."""
+        """Return the mean vector of these projects' memories, shrunk towards zero while they are few."""
         key = (label(model), *(space.id for space in db.grant.spaces))
         if (kept := self._centres.get(key)) and time.monotonic() < kept[0]:
             return kept[1]
@@ -76,7 +76,7 @@ class TeamEmbedding(Embedding):
         return centre
 
     def _advance(self, model: Calibrated, project_id: str) -> bool:
-        """One batch. False if another server is at this project, or the embedder is down."""
+        """Embed one batch. Return False if another server is at this project, or the embedder is down."""
         place: Json = {"project": project_id, "model": label(model), "limit": _BATCH}
         own = "project_id = %(project)s AND model = %(model)s"
         with self._database.connection() as connection:

@@ -21,7 +21,7 @@ Depth = Annotated[int, Query(ge=0, le=100)]
 
 
 def results(memories: Iterable[Memory]) -> JSONResponse:
-    """Straight to JSON: FastAPI's own conversion takes longer than the search."""
+    """Return them as JSON directly: FastAPI's own conversion takes longer than the search."""
     return JSONResponse({"results": [memory.to_json() for memory in memories]})
 
 

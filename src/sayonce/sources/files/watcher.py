@@ -36,7 +36,7 @@ def is_windows_drive(folder: Path) -> bool:
 
 
 class Alerts:
-    """Needs no thread: notifications gather inside watchfiles until they are asked for."""
+    """A tree's notifications. They gather inside watchfiles until asked for, so no thread is needed."""
 
     def __init__(self, root: Path, snapshot: Snapshot) -> None:
         self._root = root
@@ -106,10 +106,7 @@ class Tree:
         self._root = root
         self._switch = switch
         self._alerts: Alerts | None = None
-        self._alerted_at: tuple[float, float] | None = (
-            0.0,
-            0.0,
-        )  # The first and last alert not yet acted on.
+        self._alerted_at: tuple[float, float] | None = (0.0, 0.0)  # The first and last alert that wait.
 
     @property
     def is_dirty(self) -> bool:

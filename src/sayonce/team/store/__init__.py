@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sayonce.errors import NotAllowedError
 from sayonce.model import Delivery, Event, EventKind, Filter, Project, Review, ReviewKind, Tombstone
 from sayonce.team.store.graph import Graph
-from sayonce.team.store.memories import Memories
+from sayonce.team.store.memories import Memories, not_the_author
 from sayonce.team.store.scoped import Scoped
 
 
@@ -48,7 +47,7 @@ class Tombstones:
         )
 
     def matching(self, uid: str, text_digest: str | None, ref_digest: str | None) -> list[Tombstone]:
-        """What one member forgot does not stop another from saying the same."""
+        """Return those for this uid, and the member's own for these words. Others may still say them."""
         sql = """SELECT uid, project_id, text_digest, ref_digest, time FROM tombstones WHERE uid = %(uid)s
             OR changed_by = %(member)s AND (text_digest = %(text)s OR ref_digest = %(ref)s)"""
         rows = self._db.rows(sql, uid=uid, text=text_digest, ref=ref_digest, member=self._db.grant.member)
@@ -81,10 +80,7 @@ class Reviews:
 
     def raise_once(self, review: Review, *, unless_settled_after: float = 0.0) -> bool:
         if review.kind is ReviewKind.PROPOSAL and (memory := self._memories.get(review.memory_id)):
-            raise NotAllowedError(
-                f"That would change #{memory.id}, which is {memory.author}'s, so nothing was saved. "
-                "A person can propose it, on a machine that has joined."
-            )
+            raise not_the_author(memory)
         return False
 
     def about(self, memory_id: int) -> list[Review]:

@@ -46,7 +46,7 @@ class Meaning:
 
 
 class TeamSource:
-    """A key is a memory's id."""
+    """The candidates of one search. A key is a memory's id."""
 
     def __init__(self, store: TeamStore, words: list[str], where: Filter, meaning: Meaning | None) -> None:
         self._db, self._graph, self._words, self._meaning = store.db, store.graph, words, meaning
@@ -132,7 +132,7 @@ class TeamSource:
         return model.closeness(plain), centred
 
     def around(self, keys: Keys) -> Keys:
-        """Sessions stay on their machines."""
+        """Return no neighbours in a session: sessions stay on their machines."""
         return keys[:0]
 
     def hop(self, seeds: Mapping[int, float], count: int) -> Hop:
@@ -160,7 +160,7 @@ class TeamSource:
         return sorted(terms, key=lambda term: -term.weight)[:_MOST_TERMS]
 
     def _by_keyword(self, condition: str, count: int) -> list[int]:
-        """Roughly ranked, so more are taken than were asked for; `measure` scores them exactly."""
+        """Return more matches than were asked for, roughly ranked. `measure` scores them exactly."""
         terms = sorted(self._terms, key=lambda term: term.frequency)
         read = np.cumsum([term.frequency for term in terms]).searchsorted(_POSTINGS, "right")
         rare, common = terms[:read], [quote(term.stem) for term in terms[read:]]
@@ -220,5 +220,5 @@ def label(model: Calibrated) -> str:
 
 
 def indexed(model: Calibrated) -> str:
-    """The expression that this model's HNSW index is made on."""
+    """Return the expression that this model's HNSW index is made on."""
     return f"(embedding::halfvec({model.width}))"

@@ -103,7 +103,7 @@ class Memories:
         return self._select("m.replaces != '{}' AND m.replaces @> %(uids)s::text[]", uids=[uid])
 
     def pinned(self) -> list[Memory]:
-        """A pin holds on one person's machine."""
+        """Return none: a pin holds on one person's machine."""
         return []
 
     def find(
@@ -146,10 +146,7 @@ class Memories:
         """Refuse anyone but the author and the operator, by whichever route or tool they come."""
         for memory in self.get_many(ids):
             if self._db.grant.member not in (memory.author, OPERATOR):
-                raise NotAllowedError(
-                    f"That would change #{memory.id}, which is {memory.author}'s, so nothing was saved. "
-                    "A person can propose it, on a machine that has joined."
-                )
+                raise not_the_author(memory)
 
     def _select(self, condition: str, **parameters: Any) -> list[Memory]:
         rows = self._db.rows(f"SELECT {COLUMNS} FROM memories m WHERE {condition}", **parameters)
@@ -172,6 +169,13 @@ class Memories:
         }
 
 
+def not_the_author(memory: Memory) -> NotAllowedError:
+    return NotAllowedError(
+        f"That would change #{memory.id}, which is {memory.author}'s, so nothing was saved. "
+        "A person can propose it, on a machine that has joined."
+    )
+
+
 def memory_of(row: Json) -> Memory:
     values = {name: row[name] for name in ("id", *_FIELDS)}
     values.update({name: tuple(row[name]) for name in _LISTS})
@@ -180,7 +184,7 @@ def memory_of(row: Json) -> Memory:
 
 
 def conditions(where: Filter) -> tuple[str, Json]:
-    """A filter as SQL on the table `m`, with its parameters."""
+    """Return a filter as SQL on the table `m`, with its parameters."""
     held = """m.time <= %(as_of)s
         AND (m.status = 'active' OR m.status = 'superseded' AND m.valid_until > %(as_of)s)"""
     projects = [project for project in where.projects if project] or ([""] if where.projects else [])

@@ -22,7 +22,7 @@ _TABLES = re.compile(r"\b(?:projects|memories|tombstones|words|vectors|mentions|
 
 
 class Scoped:
-    """For one request, on one thread at a time."""
+    """The database as one request sees it. Use it on one thread at a time."""
 
     def __init__(self, database: Database, grant: Grant) -> None:
         self.grant = grant
@@ -62,7 +62,7 @@ class Scoped:
 
     @contextmanager
     def write(self) -> Iterator[None]:
-        """A transaction that has its projects to itself, as ingest expects. An inner one joins the outer."""
+        """Open a transaction that locks its projects, as ingest expects. An inner one joins the outer."""
         if self._writing:
             yield
             return
@@ -81,7 +81,7 @@ class Scoped:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        """Inside a transaction: a failure here undoes only this part."""
+        """Open a savepoint, so that a failure undoes only this part of the transaction."""
         with self.holding() as connection, connection.transaction():
             yield
 
