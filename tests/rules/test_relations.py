@@ -29,10 +29,31 @@ def test_only_one_known_pair_is_wrongly_merged_or_retired() -> None:
     ] == ["Use Storybook for components. => Use Chromatic for components."]
 
 
-@pytest.mark.parametrize(("relation", "share"), [(Relation.REPEAT, 0.95), (Relation.CHANGE, 0.85)])
+@pytest.mark.parametrize(("relation", "share"), [(Relation.REPEAT, 0.95), (Relation.CHANGE, 0.885)])
 def test_most_labelled_repeats_and_changes_are_found(relation: Relation, share: float) -> None:
     verdicts = [found for label, found, _ in judged("development.txt") if label is relation]
     assert verdicts.count(relation) / len(verdicts) > share
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Frontend: use pnpm.", "Backend: use npm."),
+        ("apps/web: use pnpm.", "apps/api: use npm."),
+        ("Python: use spaces.", "Go: use tabs."),
+        ("Tests: use tabs.", "Docs: use spaces."),
+        ("Billing service: use Postgres for storage.", "Search service: use MongoDB for storage."),
+        ("Function names: start with 'f_'.", "Class names: start with 'c_'."),
+    ],
+)
+def test_a_rule_under_one_label_does_not_end_one_under_another(old: str, new: str) -> None:
+    assert compare(new, old) not in LOSSY
+    assert compare(f"{old.partition(':')[0]}:{new.partition(':')[2]}", old) is Relation.CHANGE
+
+
+@pytest.mark.parametrize("label", ["Wrong", "My mistake", "Small correction", "Remember this for later"])
+def test_a_label_that_is_only_talk_narrows_nothing(label: str) -> None:
+    assert compare(f"{label}: use npm.", "Use pnpm.") is Relation.CHANGE
 
 
 things = st.from_regex(r"[A-Z]?[b-df-hj-np-tv-z]{2}[a-z]{3,6}", fullmatch=True) | st.sampled_from(

@@ -35,6 +35,7 @@ class Claim:
     imperative: bool = False  # Opens with its verb.
     binds: bool = False  # An order that is firmer than "let's" or "you can".
     comments: bool = False  # Is about "this", "it" or the rules themselves.
+    heads: bool = False  # Only names a subject, before a colon.
     reports: bool = False  # Tells what happened, which stays true whatever happens next.
 
     @property

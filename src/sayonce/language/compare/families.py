@@ -3,7 +3,7 @@
 from sayonce.toolchain.catalogue import TOOL_FAMILIES, Family
 
 FAMILIES = TOOL_FAMILIES | {
-    "tongues": Family(
+    "human languages": Family(
         "english german french spanish portuguese italian dutch polish russian ukrainian turkish chinese"
         " japanese korean vietnamese hindi arabic swedish",
         "language",

@@ -129,6 +129,7 @@ always without_exception starting_today
 always keep_in_mind no_matter_what no_exceptions
 please by_the_way heads_up for_now right_now as_usual once_again once_more one_more_thing
 please thank_you no_worries no_problem don't_hesitate feel_free how_many_times not_only after_all as_i_said
+please you_were_right on_another_note
 please like_i_said as_of new_plan for_the_last_time last_week last_month this_week this_morning yesterday
 send sent
 write written
@@ -154,6 +155,7 @@ consistency consistent better reason allow fine permitted enable turn_on continu
 entire whole own one time_being bitte
 por favor el la los las le les der die das de du des un una une ein eine ne
 introduce implement suggest recommend forgot matter standardize standardise however finally where other
+specifically likewise similarly firstly secondly lastly
 """
 
 # These neither tie two statements together nor set them apart.
@@ -230,6 +232,7 @@ ACTIONS = {
     )
     for verb in verbs.split()
 }
+AFFIXES = keys("prefix suffix")
 CONDITIONS = keys("when unless before after until")
 # Where these always live, so that to say it narrows nothing.
 HOMES = {

@@ -12,6 +12,8 @@ from sayonce.language.terms import STOP_WORDS
 from sayonce.patterns import vocabulary
 
 _NOTHING = Token("", Form.MARK, "")
+_LONGEST_LABEL = 5  # Tokens.
+_TALK = (FILLER | keys("time")) - keys("the our all about")
 _NAME = key("name")
 _USE, _SWITCH, _CEASE, _REPLACE = key("use"), key("switch"), key("cease"), key("replace")
 _INSTEAD_OF, _IN_FAVOR_OF, _FORMERLY = key("insteadof"), key("infavorof"), key("formerly")
@@ -79,6 +81,18 @@ class ClauseReader:
         substance = list(claim.subject.values()).count(Role.SUBJECT) + len(claim.values)
         obliges = substance > 1 and not self.seen.isdisjoint(_OBLIGING)
         claim.binds = claim.imperative or claim.negated or firm or obliges
+        claim.heads = self._names_a_place() and not (claim.values or claim.binds or claim.revises)
+
+    def _names_a_place(self) -> bool:
+        """Return True for "in the frontend" and "Billing service:", but not for "Wrong:" or "My mistake:"."""
+        terms = self.claim.terms
+        if terms and terms <= QUALIFIERS - lexicon.CONDITIONS - lexicon.AFFIXES:
+            return "also" not in self.seen  # "In addition to the tests, ..." turns to something else.
+        is_label = self.tokens[-1].key == ":" and len(self.tokens) <= _LONGEST_LABEL
+        is_name = terms <= FAMILY_OF.keys() or any(token.form is Form.LITERAL for token in self.tokens)
+        return (
+            is_label and self.seen.isdisjoint(_TALK) and bool(is_name or len(terms) > 1 or self.claim.plural)
+        )
 
     def _finished(self) -> Claim:
         claim = self.claim
@@ -216,7 +230,7 @@ class ClauseReader:
         if not self.phrase:
             claim.phrases.append(self.phrase)
         self.phrase.append(word)
-        if self.after_the and not token.text.endswith("s"):
+        if self.after_the and (not token.text.endswith("s") or token.text.endswith("ss")):
             claim.definite.add(word)
 
     def _is_weak(self, token: Token, following: Token) -> bool:
@@ -242,6 +256,9 @@ class ClauseReader:
                 following.form is Form.WORD and following.text.endswith("s") and following.key not in _LINKS
             )
             return None if labels and not settable and not counts else NUMBER
+        last_term = self.claim.phrases[-1][-1] if self.claim.phrases else ""
+        if token.form is Form.LITERAL and last_term in lexicon.AFFIXES and not self.claim.values:
+            return NAMED  # "End in `_id`", "take the prefix `get`".
         if family := FAMILY_OF.get(word):
             anywhere = self.role is Role.SUBJECT and not FAMILIES[family].scopes
             if self.role is Role.VALUE or anywhere or family == "letter case":

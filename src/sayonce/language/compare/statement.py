@@ -59,6 +59,8 @@ def _merged(claims: list[Claim]) -> list[Claim]:
             continue
         claim.revises = revises
         last = merged[-1] if merged else None
+        if last and _takes_subject(claim, last):
+            claim.subject, claim.phrases = last.subject | claim.subject, last.phrases + claim.phrases
         if last and (last.negated or last.past) != (claim.negated or claim.past):
             given_up, taken = (last, claim) if last.negated or last.past else (claim, last)
             if _offers_alternative(taken, given_up):
@@ -72,6 +74,12 @@ def _merged(claims: list[Claim]) -> list[Claim]:
                 continue
         merged.append(claim)
     return merged
+
+
+def _takes_subject(claim: Claim, last: Claim) -> bool:
+    """Return whether the clause before says what it is about, as in "Class names: start with C"."""
+    only_affixes = bool(claim.subject) and claim.subject.keys() <= lexicon.AFFIXES
+    return only_affixes or (last.heads and bool(claim.values))
 
 
 def _offers_alternative(taken: Claim, given_up: Claim) -> bool:
