@@ -56,6 +56,12 @@ PLAIN = {
         rf"{_OPENING}(?:we )?(?:use|prefer) {_NAME}(?: \w{{1,12}},|,)? (?:and |but |- )?(?:not|never) {_NAME}"
         r"(?:\W{0,3}$|[,:;] | - | because| in this (?:repo|project))"
     ),
+    # Commits in the plural, with no "the" or "these", are all that are to come.
+    "not in commits": Pattern(
+        rf"{_OPENING}(?:do not (?:add|put|include|mention|use)|stop (?:adding|putting|including|using)) "
+        r"(?!(?:this|that|it|them|these|those)\b)[^,;:]{1,60} (?:to|in|into|on) (?:my |our |your |git )?"
+        r"(?:commits|commit messages|prs|pull requests|(?:pr|pull request) (?:titles|descriptions))\W{0,3}$"
+    ),
     "decided": Pattern(rf"{_OPENING}(?:we (?:have )?decided (?:to|on|against|not to)\b|decision:)"),
     "no longer": Pattern(rf"{_OPENING}we (?:no longer (?:use|support)|stopped using) {_NAME}"),
     "write it down": Pattern(
