@@ -150,8 +150,9 @@ def main() -> None:
     parser.add_argument("--extra", type=Path, help="more of them, in no natural mix: learnt from, not scored")
     parser.add_argument("--write", action="store_true", help="replace the weights in the package")
     arguments = parser.parse_args()
-    if not arguments.histories.is_file():
-        parser.error(f"{arguments.histories} is not a file")
+    for path in filter(None, (arguments.histories, arguments.extra)):
+        if not path.is_file():
+            parser.error(f"{path} is not a file")
     real, written, read = corpus.real(arguments.histories), corpus.written(), cache(OnnxEmbedder().read)
     extra = corpus.real(arguments.extra) if arguments.extra else []
     examples = examples_of([*written, *real, *extra], read)

@@ -13,6 +13,7 @@ from sayonce.language.periods import (
     WEEKDAYS,
     YEAR,
     Parts,
+    midnight,
     month_number,
     number,
 )
@@ -40,7 +41,7 @@ def end_of(rule: str, said_at: float) -> float | None:
     """Return when a rule that was said at this time ends, if it gives a date. A named day is included."""
     if not (text := _first_sentence(rule)):
         return None
-    today = datetime.fromtimestamp(said_at).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = midnight(said_at)
     for pattern, read in _FORMS:
         if match := pattern.search(text):
             try:

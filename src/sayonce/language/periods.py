@@ -27,7 +27,7 @@ _WHEN = r"(?:in|during|of|from|last|this|early|late|mid)[ -]"
 def period_in(query: str, now: float) -> Period | None:
     """Return the first period that the query names, if it names one."""
     text = " ".join(query[:_READ].lower().split())
-    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = midnight(now)
     for pattern, read in _FORMS:
         if match := pattern.search(text):
             try:
@@ -53,7 +53,7 @@ def without_period(query: str) -> str:
 def span_of(words: str, now: float) -> Span | None:
     """Return the days meant by "monday", "last week", "15 march" or "2w". None for other text."""
     words = " ".join(words[:_READ].lower().split())
-    today = datetime.fromtimestamp(now).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = midnight(now)
     if ago := re.fullmatch(rf"{COUNT} ?(?:{UNIT}|(?P<letter>[dw]))(?: ago)?", words):
         back = number(ago["count"]) * DAYS_IN[ago["unit"] or {"d": "day", "w": "week"}[ago["letter"]]]
     elif named := [day for day, name in enumerate(WEEKDAYS) if words in (name, name[:3], f"this {name}")]:
@@ -63,6 +63,11 @@ def span_of(words: str, now: float) -> Span | None:
         is_whole = any(pattern.compiled.fullmatch(words) for pattern, _ in _FORMS)
         return next(iter(period_in(words, now) or ()), None) if is_whole else None
     return (today - timedelta(back)).timestamp(), (today - timedelta(back - 1)).timestamp()
+
+
+def midnight(time: float) -> datetime:
+    """Return the start of that day."""
+    return datetime.fromtimestamp(time).replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def month_number(name: str) -> int:

@@ -43,9 +43,6 @@ _WITH_QUERIES = vocabulary("git gh docker podman kubectl helm npm pnpm yarn pip 
 # Throwaway code. Its errors are its own, and the next such call is another program.
 _INLINE_SCRIPT = Pattern(r"(?:uv run )?(?:python[\d.]*|node|bun|ruby)(?: --\S+)?(?: -[cep]?(?: |$)|$)")
 _ASSIGNMENT = Pattern(r"(?<![\w-])[A-Z][A-Z0-9_]*=\S+")
-_REDIRECT = Pattern(
-    r"^[ \t]*(?:cat|echo|printf)\b[^|;&\n]{0,300}?(?<![0-9>])>>?\s*([\w./-]+\.\w+)", re.MULTILINE
-)
 
 
 class RunPurpose(Enum):
@@ -89,7 +86,7 @@ def run_of(event: Event) -> ShellRun | None:
     commands = shell.simple_commands(call.command)
     places = [place for place, command in enumerate(commands) if not _is_look(command.words)]
     steps = tuple(tuple(commands[place].words) for place in places)
-    written = _written(call.command, [command.words for command in commands])
+    written = _written(commands)
     if not steps:
         return ShellRun(event=event, purpose=RunPurpose.LOOK, written=written, failed=call.failed)
     targets = tuple(dict.fromkeys(map(target_of, steps[:20])))
@@ -108,17 +105,17 @@ def run_of(event: Event) -> ShellRun | None:
         purpose=RunPurpose.CHECK if checks else RunPurpose.ACT,
         label=_label(call.command, steps),
         steps=steps,
-        targets=(_culprits(checks, report) if failed else checks) or targets[-1:],
+        targets=(_failed_targets(checks, report) if failed else checks) or targets[-1:],
         written=written,
         folder=_folder(event.cwd, commands[judged].folder),
         failed=failed,
         tally=report.tally if report.failed is failed else "",
-        problems=(report.problems or _last_words(event.text)) if failed else (),
+        problems=(report.problems or _last_line_as_problem(event.text)) if failed else (),
         explained=bool(failed and report.problems) and not report.vague,
     )
 
 
-def _last_words(output: str) -> tuple[Problem, ...]:
+def _last_line_as_problem(output: str) -> tuple[Problem, ...]:
     return (Problem(line),) if (line := outputs.last_line(output)) else ()
 
 
@@ -155,7 +152,7 @@ def _folder(cwd: str, folder: str) -> str:
     return posixpath.normpath(cwd if cwd.endswith(inside.rstrip("/")) else cwd + inside)
 
 
-def _culprits(checks: tuple[Target, ...], report: ToolReport) -> tuple[Target, ...]:
+def _failed_targets(checks: tuple[Target, ...], report: ToolReport) -> tuple[Target, ...]:
     """Return which part of `ruff check && pytest` failed, and in which tests."""
     tested = "failed" in report.tally
     blamed = tuple(target for target in checks if report.tally and target.is_test is tested) or checks
@@ -186,9 +183,12 @@ def _label(command: str, steps: tuple[tuple[str, ...], ...]) -> str:
     return one_line(label, _LABEL_LIMIT)
 
 
-def _written(command: str, commands: list[list[str]]) -> tuple[str, ...]:
-    files = _REDIRECT.findall(command.replace("&&", "\n")) if ">" in command else []
-    for words in commands:
-        if words[0] == "sed" and any(word.startswith(("-i", "--in-place")) for word in words):
+def _written(commands: Sequence[Command]) -> tuple[str, ...]:
+    files: list[str] = []
+    for command in commands:
+        words = command.words
+        if words[0] in ("cat", "echo", "printf"):
+            files += [file for file in command.writes if re.search(r"\.\w+$", file)]
+        elif words[0] == "sed" and any(word.startswith(("-i", "--in-place")) for word in words):
             files += [word for word in operands(words) if word][1:]
     return tuple(posixpath.normpath(file) for file in files if re.fullmatch(r"[\w.][\w./-]*", file))

@@ -27,7 +27,7 @@ _EVERYTHING = vocabulary(". ... run tests test")
 _SELECTORS = vocabulary(
     "-k -m -t -run --testNamePattern --grep --filter -F --workspace --prefix -C --deselect --ignore"
 )
-_SORTS = {
+_KINDS = {
     "test": _TEST,
     "lint": Pattern(r"lint|ruff|flake8|biome|clippy|vet"),
     "types": Pattern(r"type|tsc|mypy|pyright"),
@@ -53,9 +53,9 @@ class Target:
         return bool(_TEST.search(self.program))
 
     @property
-    def sort(self) -> str:
+    def kind(self) -> str:
         """What it checks. Empty for one that may check anything, such as `make check`."""
-        return next((sort for sort, names in _SORTS.items() if names.search(self.program)), "")
+        return next((kind for kind, names in _KINDS.items() if names.search(self.program)), "")
 
     def covers(self, other: Target) -> bool:
         """Return whether a pass of this shows that the other passes. One test says nothing of the suite."""
@@ -63,7 +63,7 @@ class Target:
 
     def may_cover(self, other: Target) -> bool:
         """Return whether it may be the same check under another name, as `npm test` and `jest` may."""
-        alike = self.sort == other.sort or not (self.sort and other.sort)
+        alike = self.kind == other.kind or not (self.kind and other.kind)
         return self.covers(other) or (self.is_check and other.is_check and alike and self._reaches(other))
 
     def _reaches(self, other: Target) -> bool:
