@@ -62,6 +62,16 @@ def test_breaches_are_stopped_and_harmless_calls_pass(shop, monkeypatch) -> None
     assert not wrong, "\n".join(wrong)
 
 
+@pytest.mark.parametrize(("visits", "refused"), [(("main", "topic"), True), (("topic", "main"), False)])
+def test_checkout_of_the_previous_branch_is_followed(tmp_path, visits, refused) -> None:
+    author = "-c user.name=Dev -c user.email=dev@example.com"
+    for step in (f"init -b {visits[0]}", f"{author} commit --allow-empty -m One", f"checkout -b {visits[1]}"):
+        subprocess.run(["git", *step.split()], cwd=tmp_path, check=True, capture_output=True)
+    call, place = tool_call("$ git checkout - && git commit -m Fix"), Workspace(str(tmp_path), str(tmp_path))
+    trigger = matching(triggers_of("Never commit to main."), call, place)
+    assert bool(trigger and trigger.forbids) is refused
+
+
 def test_breach_is_found_at_the_end_of_a_long_line() -> None:
     line = "$ cat > data.txt <<E\n" + "abc\n" * 20_000 + "E\nnpm ci"
     assert matching(triggers_of("Never use npm."), tool_call(line))

@@ -110,13 +110,14 @@ LAUNCHERS = vocabulary("npx bunx uvx pnpx") | {
     )
     for program in programs.split()
 }
+NODE_TOOLS = vocabulary("jest vitest mocha eslint prettier tsc prisma playwright")  # `pnpm NAME` runs one.
 INSTALLERS = vocabulary("npm pnpm yarn bun pip pip3 uv poetry pipenv pdm conda cargo go gem bundle composer")
 
 TESTING = (
     "pytest, jest, vitest, tox, rspec, phpunit, unittest, npm test, npm run test, pnpm"
     " test, yarn test, bun test, go test, cargo test, make test, mvn test, gradle test, dotnet test"
 )
-INSTALLING = "npm install, pnpm add, yarn add, bun add, pip install, uv add, poetry add, cargo add, go get"
+ADDING = "npm install --save, pnpm add, yarn add, bun add, uv add, poetry add, cargo add, go get"
 DEPLOYING = (
     "terraform apply, kubectl apply, helm upgrade, fly deploy, make deploy, npm run"
     " deploy, pnpm deploy, cdk deploy, wrangler deploy, deploy.sh"

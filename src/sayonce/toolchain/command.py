@@ -22,15 +22,17 @@ class Command:
     document: str = ""  # Its here-document or here-string.
     ended_by: str = ""  # The operator after it, such as "&&" or "|".
     piped_from: Command | None = field(default=None, repr=False, compare=False)
+    substituted: Command | None = field(default=None, repr=False, compare=False)  # Of its last `$(...)`.
+    launched: bool = False  # By `uv run`, `npx`, `python -m` or the like.
 
 
 def text_into(command: Command) -> str:
     """Return the standard input of a command, as far as the line spells it out."""
-    source = feeder(command, ("cat", "tee"))
+    source = pipe_source(command, ("cat", "tee"))
     return command.document or (text_from(source) if source else "")
 
 
-def feeder(command: Command, filters: tuple[str, ...]) -> Command | None:
+def pipe_source(command: Command, filters: tuple[str, ...]) -> Command | None:
     """Return the command whose output is piped into this one, through any of these filters."""
     source = command.piped_from
     for _ in range(_LONGEST_PIPE):
@@ -41,7 +43,7 @@ def feeder(command: Command, filters: tuple[str, ...]) -> Command | None:
 
 def files_into(command: Command) -> list[str]:
     """Return the paths or patterns under which lie the names that are piped into a command."""
-    source = feeder(command, ("head", "tail", "sort", "uniq"))
+    source = pipe_source(command, ("head", "tail", "sort", "uniq"))
     return files_listed(source) if source else []
 
 

@@ -32,14 +32,20 @@ def staged(run: Invocation) -> Sequence[str]:
 def deleted(run: Invocation) -> Sequence[str]:
     """Return what is removed or moved away, with all that lies below it."""
     match run.program, *run.words:
+        case ("mv", *paths) | ("git", "mv", *paths):
+            return paths if _target_folder(run) else paths[:-1]
+    return destroyed(run)
+
+
+def destroyed(run: Invocation) -> Sequence[str]:
+    """Return what is removed for good, and not just moved."""
+    match run.program, *run.words:
         case "rm" | "rmdir" | "unlink" | "shred" | "trash" | "rimraf", *paths:
             return paths
         case "git", "rm", *paths if "--cached" not in run.flags:
             return paths
         case "git", "clean", *paths:
             return [f"{path}/{UNKNOWN}" for path in paths]  # Only what is not tracked there.
-        case ("mv", *paths) | ("git", "mv", *paths):
-            return paths if _target_folder(run) else paths[:-1]
         case "find", *_ if "-delete" in run.flags:
             return files_listed(run.command)
     return ()

@@ -1,18 +1,21 @@
 """Read each command of a shell line into its program, operands and flags, however they were spelled."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from sayonce.toolchain.command import Command
 from sayonce.toolchain.options import split
-from sayonce.toolchain.shell import processes
+from sayonce.toolchain.shell import processes, script_source
 from sayonce.toolchain.syntax import joined
 
 CURRENT_BRANCH = "(current branch)"  # Stands for the branch of a `git push` that names none.
+INTO_SHELL = "| sh"  # Counts as a flag of a download that is run as shell code.
 
 _PROGRAMS = {"gsed": "sed", "gawk": "awk", "egrep": "grep", "fgrep": "grep", ".": "source"}
 _SCRIPTS = (".js", ".mjs", ".ts", ".tsx", ".py", ".sh")  # Options after one are its own.
+_DOWNLOADERS = (["curl"], ["wget"])
+_QUERIES = ("list", "ls", "show", "status", "view", "get", "diff")
 _SUBCOMMANDS = {
     ("npm", "i"): "install",
     ("npm", "add"): "install",
@@ -25,6 +28,7 @@ _SAME_FLAGS = {
     "git add": (("--all", "-A"), ("--force", "-f"), ("--dry-run", "-n")),
     "git clean": (("--force", "-f"), ("--dry-run", "-n")),
     "git branch": (("--force", "-f"), ("--delete", "-d")),
+    "git tag": (("--list", "-l"), ("--delete", "-d")),
     "git pull": (("--rebase", "-r"),),
     "docker compose": (("--volumes", "-v"),),
     "rm": (("--recursive", "-r", "-R"), ("--force", "-f")),
@@ -37,7 +41,7 @@ _SAME_FLAGS = {
 class Invocation:
     program: str
     words: tuple[str, ...]
-    flags: frozenset[str]
+    flags: frozenset[str]  # One that has a value is here twice: as "-X", and as "-X POST".
     values: dict[str, str] = field(compare=False)  # Of the flags.
     folder: str = field(compare=False)  # Where it acts.
     command: Command = field(compare=False)
@@ -58,18 +62,36 @@ class Invocation:
     def is_dry_run(self) -> bool:
         return "--dry-run" in self.flags and self.values.get("--dry-run") not in ("none", "false")
 
+    def only_looks_at(self, subcommand: tuple[str, ...]) -> bool:
+        """Return whether it leaves the work of this subcommand undone, as `git stash list` does."""
+        rest = self.words[len(subcommand) :]
+        match self.program, *subcommand:
+            case "git", "tag" | "branch":
+                return not rest or not self.flags.isdisjoint(
+                    ("--list", "--contains", "--merged", "--points-at")
+                )
+            case "git", "config":
+                return "--unset" not in self.flags and (len(rest) < 2 or rest[0] in _QUERIES)
+        return "--abort" in self.flags or (bool(rest) and rest[0] in _QUERIES)
+
 
 @lru_cache(maxsize=16)
 def invocations(line: str) -> tuple[Invocation, ...]:
     """Return the commands of a line, and those that they start in turn, as `uv run pytest` does."""
-    return tuple(run for command in processes(line) for run in _parsed(command))
+    runs: list[Invocation] = []
+    for command in processes(line):
+        runs += _parsed(command)
+        if (source := script_source(command)) and source.words[:1] in _DOWNLOADERS:
+            runs += (replace(run, flags=run.flags | {INTO_SHELL}) for run in _parsed(source))
+    return tuple(runs)
 
 
 def _parsed(command: Command) -> list[Invocation]:
     written, *arguments = command.words or [""]
     program = re.sub(r"^(pip)[\d.]+$", r"\1", _PROGRAMS.get(written, written))
     words, values = split(program, [] if program in ("echo", "printf") else arguments)
-    flags, folder = set(values), command.folder
+    flags = {*values, *(f"{flag} {value}" for flag, value in values.items() if value)}
+    folder = command.folder
     if words:
         words[0] = _SUBCOMMANDS.get((program, words[0]), words[0])
     if program == "git":
@@ -88,6 +110,8 @@ def _parsed(command: Command) -> list[Invocation]:
         flags |= set() if flags.isdisjoint(spellings) else set(spellings)
     if words[:1] == ["branch"] and flags >= {"--force", "--delete"}:
         flags.add("-D")
+    if program == "npm" and words[:1] == ["install"] and words[1:] and flags.isdisjoint(("-g", "--no-save")):
+        flags.add("--save")
     run = Invocation(program, tuple(words), frozenset(flags), values, folder, command)
     if program == "docker-compose":  # It is also `docker compose`.
         return [run, *_parsed(Command(["docker", "compose", *arguments], folder))]

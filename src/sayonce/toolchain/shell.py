@@ -7,13 +7,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import takewhile
 
-from sayonce.toolchain.catalogue import LAUNCHERS, WRAPPERS
-from sayonce.toolchain.command import START, UNKNOWN, Command, files_into, files_listed, text_into
+from sayonce.toolchain.catalogue import LAUNCHERS, NODE_TOOLS, WRAPPERS
+from sayonce.toolchain.command import (
+    START,
+    UNKNOWN,
+    Command,
+    files_into,
+    files_listed,
+    pipe_source,
+    text_into,
+)
 from sayonce.toolchain.options import split
 from sayonce.toolchain.syntax import ASSIGNMENT, joined, parse
 
 _DEEPEST = 8
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su"})
+_NODE_RUNNERS = ("pnpm", "yarn")
 _FOLDER_OPTIONS = ("-C", "--chdir", "--directory", "--dir", "--cwd")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok")
 
@@ -33,6 +42,16 @@ def processes(line: str) -> list[Command]:
     return list(_script(line, START, 0, deep=True))
 
 
+def script_source(command: Command) -> Command | None:
+    """Return the command whose output this one runs as shell code: `a` in `a | sh` or `sh <(a)`."""
+    program, *arguments = command.words or [""]
+    if program not in _SHELLS and program not in ("eval", "source", "."):
+        return None
+    if UNKNOWN in (*split("sh", arguments)[0][:1], *command.reads):
+        return command.substituted
+    return pipe_source(command, ("cat", "tee")) if _runs_input(arguments) else None
+
+
 def _script(line: str, folder: str, depth: int, *, deep: bool) -> Iterator[Command]:
     for command in parse(line, folder, expand=deep and depth < 2):
         yield from _started(command, depth, deep=deep)
@@ -46,7 +65,7 @@ def _started(command: Command, depth: int, *, deep: bool) -> Iterator[Command]:
     scripts = _scripts(command) if program and depth < _DEEPEST else []
     inner = _wrapped(command, deep=deep) if program and depth < _DEEPEST and not scripts else None
     if inner and program in WRAPPERS:
-        command = replace(command, words=[program])
+        command = replace(command, words=[program, _base_name(inner.words[0])])
     if deep or not (scripts or program in WRAPPERS):
         yield command
     if inner:
@@ -63,7 +82,7 @@ def _scripts(command: Command) -> list[str]:
     if program == "env" and arguments[:1] == ["-S"]:
         return [" ".join(arguments[1:])]
     if program in ("trap", "concurrently", "cross-env-shell", "watch"):
-        return [word for word in arguments[:1] + arguments[1:] * (program != "trap") if " " in word]
+        return [word for word in (arguments[:1] if program == "trap" else arguments) if " " in word]
     if program not in _SHELLS:
         return []
     for at, option in enumerate(arguments[:-1]):
@@ -71,9 +90,13 @@ def _scripts(command: Command) -> list[str]:
             return [" ".join(arguments[at + 1 :])]
         if re.fullmatch("-[a-z]{1,5}", option) and "c" in option:
             return [arguments[at + 1]]
+    return [text] if _runs_input(arguments) and (text := text_into(command)) else []
+
+
+def _runs_input(arguments: list[str]) -> bool:
+    """Return whether a shell with these arguments runs its standard input."""
     operands, options = split("sh", arguments)
-    reads_input = "-n" not in options and ("-s" in options or operands in ([], ["-"]))
-    return [text] if reads_input and (text := text_into(command)) else []
+    return "-n" not in options and ("-s" in options or operands in ([], ["-"]))
 
 
 def _wrapped(command: Command, *, deep: bool) -> Command | None:
@@ -100,11 +123,16 @@ def _wrapped(command: Command, *, deep: bool) -> Command | None:
     elif program in ("mise", "nvm", "fnm", "volta", "direnv", "conda", "op", "doppler", "dotenvx", "asdf"):
         rest = split(program, words[1:], until_operand=True)[0] if words[:1] in (["exec"], ["run"]) else []
         words = words[words.index("--") + 1 :] if "--" in words else rest[program in ("nvm", "direnv") :]
-    elif program not in LAUNCHERS:
+    elif program not in LAUNCHERS and not (program in _NODE_RUNNERS and NODE_TOOLS.intersection(words[:1])):
         return None
     place = next((options[name] for name in _FOLDER_OPTIONS if options.get(name)), "")
     folder = joined(command.folder, place) if place else command.folder
-    return replace(command, words=words, folder=folder, reads=[], writes=[]) if words else None
+    launched = command.launched or (program not in WRAPPERS and program != "find")
+    return (
+        replace(command, words=words, folder=folder, reads=[], writes=[], launched=launched)
+        if words
+        else None
+    )
 
 
 def _filled(words: list[str], placeholder: str, values: list[str]) -> list[str]:

@@ -66,6 +66,7 @@ class _Parser:
         self.folders = [folder]  # The current one last.
         self.variables: dict[str, list[str]] = {}
         self.found: list[Command] = []
+        self.substituted: Command | None = None  # For the command that is being read.
         self.documents: list[tuple[Command, str, bool]] = []  # Next line's, with delimiter, and if literal.
 
     def read(self, closer: str, depth: int) -> None:
@@ -160,6 +161,7 @@ class _Parser:
             return values
         before = len(self.found)
         self._subshell("`" if piece.group() == "`" else ")", depth)
+        self.substituted = self.found[-1] if len(self.found) > before else None
         match self.found[-1].words if self.budget and len(self.found) == before + 1 else []:
             case ["pwd"]:
                 return self.folders[-1:]
@@ -191,6 +193,7 @@ class _Parser:
 
     def _finish(self, command: Command) -> None:
         command.folder, words = self.folders[-1], command.words
+        command.substituted, self.substituted = self.substituted, None
         match words:
             case ["for" | "select", *loop]:
                 if loop:

@@ -14,6 +14,7 @@ from sayonce.toolchain.invocations import Invocation
 from sayonce.toolchain.syntax import joined
 
 _MOST_MATCHES = 200
+_PREVIOUS = "@{-1}"  # Git's name for the branch that was checked out before.
 _IN_NO_PATH = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")  # The system would refuse to look it up.
 
 
@@ -55,18 +56,25 @@ class Workspace:
         """Return the branch that a command acts on after the earlier ones of its line, or "" if unknown."""
         if (tree := self._tree(run)) is None:
             return ""
-        for step in reversed(earlier):
+        visited = [_PREVIOUS, "HEAD"]
+        for step in earlier:
             switches = step.program == "git" and step.words[:1] in (("switch",), ("checkout",))
-            if not switches or self._tree(step) != tree:
-                continue
-            for option in ("-b", "-B", "-c", "-C", "--create", "--orphan"):
-                if option in step.flags:
-                    return step.values[option]
-            if len(step.words) == 2 and "--" not in step.flags:
-                is_file = os.path.exists(self.absolute(step.words[1], step.folder))
-                if step.words[0] == "switch" or not is_file:
-                    return "" if "--detach" in step.flags or step.words[1] == "-" else step.words[1]
-        return git.branch(tree)
+            if switches and self._tree(step) == tree and (name := self._switched_to(step)) is not None:
+                visited.append(visited[-2] if name in ("-", _PREVIOUS) else name)
+        if visited[-1] == _PREVIOUS:
+            return (git.ask(tree, "rev-parse", "--abbrev-ref", _PREVIOUS, timeout=1) or "").strip()
+        return git.branch(tree) if visited[-1] == "HEAD" else visited[-1]
+
+    def _switched_to(self, run: Invocation) -> str | None:
+        """Return the branch that a checkout moves to: "" for none, and None if it only restores files."""
+        for option in ("-b", "-B", "-c", "-C", "--create", "--orphan"):
+            if option in run.flags:
+                return run.values[option]
+        if len(run.words) != 2 or "--" in run.flags:
+            return None
+        if run.words[0] == "checkout" and os.path.exists(self.absolute(run.words[1], run.folder)):
+            return None
+        return "" if "--detach" in run.flags else run.words[1]
 
     def _tree(self, run: Invocation) -> Path | None:
         folder = self.absolute(run.folder)

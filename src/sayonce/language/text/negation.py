@@ -48,8 +48,8 @@ NEGATORS = (*PLAIN, *AVOIDING, *CEASING, *FORBIDDEN, *FORBIDDEN_FOREIGN, *UNSPAC
 
 # These turn one thing down in favour of another, and leave the sentence an order.
 CONTRASTS = _listed(
-    """instead of, rather than, in place of, as opposed to, en vez de, em vez de, au lieu de, statt, anstatt,
-    вместо"""
+    """instead of, rather than, in place of, as opposed to, en vez de, en lugar de, em vez de, au lieu de,
+    statt, anstatt, вместо"""
 )
 # These hold a negator and ban nothing.
 IDIOM = (

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from sayonce.language.triggers import vocabulary as known
 from sayonce.language.triggers.clauses import Clause, Stance
 from sayonce.language.triggers.trigger import Trigger, command_trigger
 from sayonce.toolchain import catalogue
@@ -29,78 +29,92 @@ _OTHER_PUSH = (
 )
 _OTHER_AMEND = r"(?:the|an?|my|your|our|this) (?!(?:\w+ ){0,2}(?:commit|message|histor|one))"
 _OTHER_COMMIT = rf"to (?!{_IN_GIT})(?:an?|one|the|it|this|that|memory|\w+ing)\b|(?:the |a |each )?transaction"
-# The words, the commands, and whether those are so surely meant that a ban can deny them.
+# What may stand between a negation and the activity that it bans. "…" is one that has been read.
+_OPENING = (
+    r"(?:(?:ever|just|please|do|to|auto|git|run|running|use|using|make|create|the|an?|any) "
+    r"|(?:…|commit|push|rebase|amend|merge)(?:,|,? (?:or|and|nor)) )*"
+)
+_REMOTES = ("remote", "origin", "github", "git")
+
+
+class _Activity(NamedTuple):
+    words: str
+    surely: str = ""  # The commands that are so surely meant that a ban can refuse them.
+    perhaps: str = ""
+
+
 _ACTIVITIES = (
-    (r"force[- ]?push\w*|push\w* (?:with )?force", "git push --force", True),
-    (rf"push(?:ing|es)?(?! (?:{_OTHER_PUSH}))", "git push", True),
-    (
-        rf"amend(?:ing)?(?! {_OTHER_AMEND})",
-        "git commit --amend",
-        True,
+    _Activity(r"force[- ]?push\w*|push\w* (?:with )?force", "git push --force"),
+    _Activity(rf"push(?:ing|es)?(?! (?:{_OTHER_PUSH}))", "git push"),
+    _Activity(rf"amend(?:ing)?(?! {_OTHER_AMEND})", "git commit --amend"),
+    _Activity(r"hard[- ]reset\w*", "git reset --hard"),
+    _Activity(r"(?:skip|bypass)\w* (?:the )?(?:pre-commit|git|commit) hooks?", "git commit --no-verify"),
+    _Activity(r"rebas(?:e|ing)", "git rebase, git pull --rebase"),
+    _Activity(rf"(?<!-)(?<!pre )commit(?:s|ting|ing)?(?! (?:{_OTHER_COMMIT}))|co-authored-by", "git commit"),
+    _Activity(r"merg(?:e|ing) (?:an? |any )?(?:prs?|pull requests?)", "gh pr merge"),
+    _Activity(r"merg(?:e|ing)(?= (?:branch|to|into|your own)\b|$)", perhaps="git merge, gh pr merge"),
+    _Activity(r"(?:prs?|pull requests?)", perhaps="gh pr create"),
+    _Activity(r"creat\w+ (?:an? |any )?git tags?", "git tag"),
+    _Activity(
+        r"delet\w+ (?:an? |any )?(?:git )?branch(?:es)?",
+        "git branch --delete, git branch -D, git push --delete",
     ),
-    (r"hard[- ]reset\w*", "git reset --hard", True),
-    (r"(?:skip|bypass)\w* (?:the )?(?:pre-commit|git|commit) hooks?", "git commit --no-verify", True),
-    (r"rebas(?:e|ing)", "git rebase", True),
-    (
-        rf"(?<!-)(?<!pre )commit(?:s|ting|ing)?(?! (?:{_OTHER_COMMIT}))|co-authored-by",
-        "git commit",
-        True,
-    ),
-    (r"merg(?:e|ing)(?= (?:prs?|pull|branch|to|into|your own)\b|$)", "git merge, gh pr merge", False),
-    (r"(?:prs?|pull requests?)", "gh pr create", False),
-    (
+    _Activity(
         r"branch names?|(?:name|creat\w+|new|prefix) (?:a |new |feature )*branch(?:es)?",
-        "git checkout -b, git switch -c",
-        False,
+        perhaps="git checkout -b, git switch -c",
     ),
-    (
-        r"(?:add|install|introduc)\w* (?:an?y? )?(?:new |extra |more )?(?:dependenc\w+|deps"
-        r"|packages?|librar\w+)|new dependenc\w+",
-        catalogue.INSTALLING,
-        False,
+    _Activity(r"(?:chang|edit|modif|touch|updat)\w* (?:my |the )?git config(?:uration)?", "git config"),
+    _Activity(
+        r"pip(?:e|ing) (?:curl|wget|downloads?)(?: or \w+)?(?: output)?(?: straight| directly)?"
+        r" (?:in)?to (?:an? |the )?(?:shell|bash|sh)(?: or (?:bash|sh))?",
+        "curl | sh, wget | sh",
     ),
-    (
+    _Activity(
+        r"(?:add|introduc)\w* (?:an?y? )?(?:new |extra |more )?(?:dependenc\w+|deps)|new dependenc\w+",
+        catalogue.ADDING,
+        "pip install",
+    ),
+    _Activity(
+        r"(?:add|install|introduc)\w* (?:an?y? )?(?:new |extra |more )?"
+        r"(?:dependenc\w+|deps|packages?|librar\w+)",
+        perhaps=f"{catalogue.ADDING}, pip install",
+    ),
+    _Activity(
         r"run(?:ning)? (?:the |all |any )*(?:whole |full |entire |unit )?test(?:s| suite)",
-        catalogue.TESTING,
-        False,
+        perhaps=catalogue.TESTING,
     ),
-    (r"deploy(?:ing)?", catalogue.DEPLOYING, False),
-    (
+    _Activity(r"deploy(?:ing)?", perhaps=catalogue.DEPLOYING),
+    _Activity(r"publish(?:ing)? to npm", "npm publish, pnpm publish, yarn publish"),
+    _Activity(r"publish(?:ing)? to pypi", "uv publish, poetry publish, twine upload"),
+    _Activity(
         r"(?:publish(?:ing)?|releasing)(?= (?:to|a|the) (?:npm|pypi|package|release|version)|$)",
         catalogue.PUBLISHING,
-        True,
     ),
-    (r"(?:run|apply)\w* (?:the |any |database |db )*migrations?", catalogue.MIGRATING, True),
-    (r"(?:run|start|restart)\w* (?:the |a )?dev(?:elopment)? server", catalogue.SERVING, True),
+    _Activity(r"(?:run|apply)\w* (?:the |any |database |db )*migrations?", catalogue.MIGRATING),
+    _Activity(r"(?:run|start|restart)\w* (?:the |a )?dev(?:elopment)? server", catalogue.SERVING),
 )
 
 
 def activity_triggers(clause: Clause, rule: list[Clause]) -> Iterator[Trigger]:
-    text = clause.text.lower()
-    for pattern, lines, exact in _ACTIVITIES:
-        if not (found := re.search(rf"\b(?:{pattern})\b", text)):
+    """Yield the commands of each activity in the clause. They are forbidden only if it bans just that."""
+    text, is_ban = clause.text.lower(), clause.stance is Stance.BAN
+    for words, surely, perhaps in _ACTIVITIES:
+        if not (found := re.search(rf"\b(?:{words})\b", text)):
             continue
-        rest = re.fullmatch(
-            "(?: or …)?" + _OBJECT + _MANNER + _BRANCH + _OTHER_BRANCH + _MANNER, text[found.end() :]
-        )
-        text = text[: found.start()] + "…" + text[found.end() :]
-        if lines is catalogue.TESTING and clause.stance is Stance.ORDER and _has_occasion(rule):
+        before, after = text[: found.start()], text[found.end() :]
+        text = f"{before}…{after}"
+        rest = re.fullmatch("(?: or …)?" + _OBJECT + _MANNER + _BRANCH + _OTHER_BRANCH + _MANNER, after)
+        banned = bool(is_ban and rest and re.fullmatch(_OPENING, before))
+        if perhaps is catalogue.TESTING and clause.stance is Stance.ORDER and _has_occasion(rule):
             continue  # "Run the tests before committing" is needed at the commit.
-        opens = all(
-            word in known.USING | {"do", "git", "auto", "commit", "push", "…"}
-            for word in text[: found.start()].split()
-        )
-        if lines is catalogue.TESTING and clause.stance is Stance.BAN and re.search(_WHOLE, found[0]):
-            yield from (
-                replace(trigger, whole=True) for trigger in _performing(lines, bool(opens and rest), None)
-            )
+        if perhaps is catalogue.TESTING and is_ban and re.search(_WHOLE, found[0]):
+            yield from (replace(trigger, whole=True) for trigger in _performing(perhaps, banned, None))
             continue
-        banned = bool(clause.stance is Stance.BAN and exact and opens and rest)
-        if banned and rest and rest["branch"] and rest["other"]:
-            yield from _performing(lines, banned, rest["other"])
-        yield from _performing(
-            lines, banned, rest["branch"] if rest and clause.stance is Stance.BAN else None
-        )
+        branch = rest["branch"] if rest and is_ban else None
+        if banned and branch and rest and rest["other"]:
+            yield from _performing(surely, banned, rest["other"])
+        yield from _performing(surely, banned, branch)
+        yield from _performing(perhaps, False, branch)
 
 
 def _has_occasion(rule: list[Clause]) -> bool:
@@ -110,10 +124,10 @@ def _has_occasion(rule: list[Clause]) -> bool:
 
 
 def _performing(lines: str, banned: bool, branch: str | None) -> Iterator[Trigger]:
-    for trigger in map(command_trigger, lines.split(", ")):
-        if branch in (None, "remote", "origin", "github", "git"):
+    for trigger in map(command_trigger, filter(None, lines.split(", "))):
+        if branch is None or branch in _REMOTES:
             yield replace(trigger, forbids=banned)
-        elif not (branch and re.fullmatch(_BRANCHES, branch)):
+        elif not re.fullmatch(_BRANCHES, branch):
             yield trigger
         elif trigger.words == ("push",):
             yield replace(trigger, forbids=banned, words=("push", branch))

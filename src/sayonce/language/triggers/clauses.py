@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from sayonce.language.compare.lexicon import plain
+from sayonce.language.compare.lexicon import FILLER, keys, plain
 from sayonce.language.text import negation
 from sayonce.language.text.bans import with_leading_negation
 from sayonce.language.text.negation import pattern_of
-from sayonce.patterns import Pattern
+from sayonce.patterns import Pattern, vocabulary
 
 
 class Stance(Enum):
@@ -43,37 +43,55 @@ def bare(word: str) -> str:
     return word.strip("`'\"").rstrip(".!?:;")
 
 
+def is_general(words: Sequence[str], topic: frozenset[str] = frozenset()) -> bool:
+    """Return whether the words after a banned thing leave the ban whole.
+
+    "In this repo" does, and "for the unit tests" does not. `topic` says what the thing is for.
+    """
+    lowered = [word.lower() for word in words]
+    start = next((at for at, word in enumerate(lowered) if word in _NARROWING), len(words))
+    rest = " ".join(word for word in lowered[start:] if word not in _NARROWING)
+    return keys(rest) <= FILLER | _EVERYWHERE | topic
+
+
+_NARROWING = vocabulary("to for in on from into with as against during that together")
+_EVERYWHERE = keys(
+    "and or now at anything everything anywhere project repo checkout code machine box laptop work run yourself"
+    " directly manually by hand file folder git version control management circumstances under terminal shell"
+)
 _WORD = r"""`[^`\n]{1,200}`|(?<!\w)'[^'\n]{1,80}'(?!\w)|"[^"\n]{1,80}"|[^\s,`"\u3000-\ud7af]+"""
 
 _ORDER_VERBS = (
     "use|run|prefer|always|just|only|go with|stick|switch|put|keep|write|add|create|open|make"
     "|call|ask|edit|update"
-    "|regenerate|let|leave|we|you|i|it|it's|they|they're|that|that's|this|those|these|please"
+    "|regenerate|tell|give|let|leave|we|you|i|it|it's|they|they're|that|that's|this|those|these|please"
 )
 _GIVING_UP = pattern_of(*negation.AVOIDING, *negation.CEASING)
 _OPENERS = {
     "code": r"`[^`\n]{1,200}`",
     # The "no" of --no-verify bans nothing.
     "compound": r"(?<![\w-])(?!off-limits)(?:--?|[\w.]{1,40}[-/])\w[\w./-]{0,80}\w",
-    "end": r"[.!?;:](?=\s|$)|\n|\s-\s|[。；]",
-    "idiom": rf"{negation.IDIOM}|\b(?:don't|do not|never) (?:skip|{_GIVING_UP})",
+    "end": r"(?!(?<=\badd )\.)[.!?;:](?=\s|$)|\n|\s-\s|[。；]",
+    "idiom": rf"{negation.IDIOM}|\b(?:don't|do not|never) (?:skip(?! (?:\S+ ){{0,3}}hooks?\b)|{_GIVING_UP})",
     "reason": r"\b(?:because|since|so that|otherwise|or else|which|as it|as they)\b",
     "contrast": pattern_of(*negation.CONTRASTS),
     "ban": pattern_of(*negation.NEGATORS),
     "occasion": r"\b(?:before|after|when|whenever|while|every time|each time|prior to)\b",
     "proviso": r"\b(?:without|unless|until|except|if)\b",
-    "order": rf"(?:[,(]|\b(?:and|so|then)\b)\s*(?=(?:{_ORDER_VERBS})\b)|\bbut\b|\bin favou?r of\b|\)",
+    "order": rf"(?:[,(]|\b(?:and|so|then)\b)\s*(?=(?:{_ORDER_VERBS})\b)|\bbut\b|\bin favou?r of\b|\)"
+    r"|,(?= [^,.;]{1,60} instead\b(?! of))",
     "comma": r"[,，]",
 }
 _PASSIVE_BAN = (
-    rf"(?<!\bit )\b(?:is|are) (?:\w{{1,12}} )?(?:{pattern_of(*negation.FORBIDDEN)}|read[- ]only|frozen)"
+    rf"(?<!\bit )\b(?:is|are) (?:\w{{1,12}} )?{pattern_of(*negation.FORBIDDEN)}"
     r"|\b(?:must|should|may|can)(?: never| not|n't|not) be\b|\b(?:isn't|aren't) allowed\b|\balone$"
 )
+_READ_ONLY = r"(?i)(?<!\bit )\b(?:is|are) (?:\w{1,12} )?(?:read[- ]only|frozen)"
 _REPLACEMENT = (
     r"(?i)\b(?:(?:switch|mov|migrat)\w{0,3} from (\S{1,40}) to|replace (\S{1,40}) (?:with|by)) (\S{1,40})"
     r"|\b(?:prefer|use|choose) (\S{1,40}) (?:over|to(?= \S{1,40}$)) (\S{1,40})"
 )
-_LEAVE = (
+_PERMISSION = (
     r"(?i)\b(?:ask|permission|approv|confirm|tell|say|told|explicit|consent|check(?:ing)? with|instructed"
     r"|requested|go-ahead|sign-off|my ok)"
 )
@@ -106,11 +124,11 @@ def clauses_of(text: str) -> Iterator[Clause]:
     text = re.sub(r"(?i),? (?:not )?even (?:if|when) [^.!?;,\n]{1,80}", "", text)  # That is no condition.
     text = re.sub(_ASK_FIRST, lambda found: f"never {found[found.lastindex or 0]} without asking", text)
     text = re.sub(rf"(?i)[.,;:] {_ASK}(?=[.!]?$)", " without asking", text)
-    text = re.sub(_PASSIVE_BAN, "\0", text, flags=re.IGNORECASE)
+    text = re.sub(_PASSIVE_BAN, "\0", re.sub(_READ_ONLY, "\0edit", text), flags=re.IGNORECASE)
     for sentence in _sentences(text):
         conditions = [clause for clause in sentence if clause.stance in (Stance.OCCASION, Stance.PROVISO)]
-        # The user's leave is the one condition that can be settled at the call.
-        limited = not all(re.search(_LEAVE, clause.text) for clause in conditions)
+        # The user's permission is the one condition that can be settled at the call.
+        limited = not all(re.search(_PERMISSION, clause.text) for clause in conditions)
         asks = bool(conditions) and not limited
         for clause in sentence:
             if clause.stance is not Stance.REASON:
@@ -140,7 +158,7 @@ def _sentences(text: str) -> Iterator[list[Clause]]:
             joined = kind == "ban" and not re.search(
                 r"(?:[,，、]|\band|\bor) *$", text[start : boundary.start()]
             )
-            sentence.append(replace(_clause(words, stance), before_negation=joined))
+            sentence += (replace(clause, before_negation=joined) for clause in _clauses(words, stance))
         if kind == "contrast":  # In "never use npm instead of pnpm", pnpm is what the user wants.
             kind = "order" if stance is Stance.BAN else "ban"
         stance, start = Stance.__members__.get(kind.upper(), Stance.ORDER), boundary.end()
@@ -149,14 +167,20 @@ def _sentences(text: str) -> Iterator[list[Clause]]:
             sentence = []
 
 
-def _clause(words: str, stance: Stance) -> Clause:
+def _clauses(words: str, stance: Stance) -> Iterator[Clause]:
     """Turn "vendor/ must not be edited" round, into the ban "edit vendor/"."""
     subject, passive, verb = words.partition("\0")
     if not passive:
-        return Clause(words, stance)
+        yield Clause(words, stance)
+        return
+    if order := re.match(
+        rf"(?i)((?:{_ORDER_VERBS})\b.*?)(?:,| and) (?!.*,)", subject
+    ):  # "Use uv, pip is banned."
+        yield Clause(order[1], stance)
+        subject = subject[order.end() :]
     subject = re.sub(r"(?i)^leave ", "", subject.strip())
     stem = re.match(r"\s*(edit|modif|chang|touch|read|delet|commit|us|run)", verb)
-    return Clause(f"{_VERBS.get(stem[1], stem[1]) if stem else 'touch'} {subject}", Stance.BAN)
+    yield Clause(f"{_VERBS.get(stem[1], stem[1]) if stem else 'touch'} {subject}", Stance.BAN)
 
 
 _VERBS = {"modif": "edit", "chang": "edit", "delet": "delete", "us": "use"}

@@ -9,23 +9,25 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from sayonce.language.compare.families import FAMILIES
-from sayonce.language.compare.lexicon import FILLER, TOPICS, WEAK, keys
+from sayonce.language.compare.lexicon import FAMILY_OF, FILLER, TOPICS, WEAK, keys
 from sayonce.language.terms import STOP_WORDS
 from sayonce.language.triggers import vocabulary as known
 from sayonce.language.triggers.activities import activity_triggers
-from sayonce.language.triggers.clauses import Clause, Stance, bare, clauses_of
+from sayonce.language.triggers.clauses import Clause, Stance, bare, clauses_of, is_general
 from sayonce.language.triggers.places import code_places, is_path, path_triggers
 from sayonce.language.triggers.scopes import named_scope
 from sayonce.language.triggers.steps import steps_for
 from sayonce.language.triggers.trigger import Act, Trigger, command_trigger, package_name
 from sayonce.model import Memory
-from sayonce.patterns import vocabulary
-from sayonce.toolchain import catalogue
-from sayonce.toolchain.invocations import invocations
+from sayonce.patterns import Pattern, vocabulary
+from sayonce.toolchain import catalogue, shell
+from sayonce.toolchain.invocations import INTO_SHELL, invocations
 
 _LONGEST = 2000
 _EVERYDAY = keys("and or for in on to from now management")
 _TRAILING = vocabulary("here anymore again ever directly please instead either at all command commands")
+_LAUNCHER = Pattern(rf"\b(?:{'|'.join(sorted(catalogue.LAUNCHERS))}|python3? -m)\b")
+_ABOUT_RUNNING = Pattern(r"(?i)\b(?:run|running|call|invoke|directly|bare)\b")
 
 
 @lru_cache(maxsize=4096)
@@ -33,21 +35,22 @@ def triggers_of(text: str) -> tuple[Trigger, ...]:
     parts = list(clauses_of(text[:_LONGEST]))
     asked = {bare(word).lower() for clause in parts if clause.stance is Stance.ORDER for word in clause.words}
     wanted = {word.partition(" ")[0] for word in asked}
+    asks_for_launcher = any(_LAUNCHER.within(one.text) for one in parts if one.stance is Stance.ORDER)
     triggers: list[Trigger] = []
     for clause, following in zip_longest(parts, parts[1:]):
         if clause.stance is Stance.PROVISO:
             continue
         commands = list(_commands(clause))
+        if asks_for_launcher and clause.stance is Stance.BAN:  # "Use `uv run pytest`, not pytest."
+            commands = [replace(trigger, directly=bool(trigger.target)) for trigger in commands]
         found = [*commands, *_rivals(clause, following, wanted), *_dependencies_and_code(clause)]
-        found += (
-            []
-            if commands
-            else [
-                trigger
-                for trigger in activity_triggers(clause, parts)
-                if " ".join([trigger.target, *trigger.words]) not in asked
+        if commands and _ABOUT_RUNNING.within(text):  # A test may still import pytest.
+            found = [
+                one for one in found if one.act is not Act.DEPEND or one.target not in catalogue.PROGRAMS
             ]
-        )
+        if not commands or (clause.stance is Stance.BAN and not any(one.forbids for one in commands)):
+            activities = activity_triggers(clause, parts)
+            found += (one for one in activities if " ".join([one.target, *one.words]) not in asked)
         paths = list(path_triggers(clause))
         if (
             found
@@ -63,7 +66,15 @@ def triggers_of(text: str) -> tuple[Trigger, ...]:
             replace(trigger, asks=clause.asks) if clause.absolute else replace(trigger, forbids=False)
             for trigger in (*found, *paths)
         ]
-    return tuple(dict.fromkeys(triggers))
+    return tuple(dict.fromkeys(_sparing(trigger, triggers) for trigger in triggers))
+
+
+def _sparing(ban: Trigger, triggers: list[Trigger]) -> Trigger:
+    """Let through what the rule asks for instead, as in "never `git pull`; use `git pull --rebase`"."""
+    for asked in triggers if ban.forbids and not ban.flags else ():
+        if asked.unless and asked.target == ban.target and asked.words[: len(ban.words)] == ban.words:
+            return replace(ban, unless=asked.unless)
+    return ban
 
 
 def triggers_for(rule: Memory) -> tuple[Trigger, ...]:
@@ -97,21 +108,41 @@ def _commands(clause: Clause) -> Iterator[Trigger]:
     while at < len(words):
         line, end = _command_at(words, at)
         if line and (line.startswith("-") or any(run.program for run in invocations(line)[:1])):
-            trigger = Trigger(Act.RUN, "", flags=(line,)) if line.startswith("-") else command_trigger(line)
+            trigger = _trigger(line, forbids=clause.stance is Stance.BAN)
             if clause.stance is Stance.BAN:
-                direct = all(word.lower() in known.USING or _is_program(word) for word in words[:at])
-                whole = end == len(words) or not re.fullmatch(
-                    "(?i)to|on|from|output|files?|config", words[end]
-                )
-                if trigger.flags == ("--no-verify",) and not trigger.target:
-                    yield command_trigger("git commit --no-verify", forbids=True)
-                if direct or trigger.words or trigger.flags:
-                    yield replace(trigger, forbids=(direct or not trigger.target) and whole)
+                yield from _banned(trigger, line, words[:at], words[end:])
             elif clause.stance is Stance.OCCASION:
                 yield trigger
             elif trigger.flags and trigger.target:
                 yield replace(trigger, flags=(), unless=trigger.flags)
         at = end
+
+
+def _trigger(line: str, *, forbids: bool) -> Trigger:
+    return (
+        Trigger(Act.RUN, "", forbids, flags=(line,))
+        if line.startswith("-")
+        else command_trigger(line, forbids)
+    )
+
+
+def _banned(trigger: Trigger, line: str, before: list[str], after: list[str]) -> Iterator[Trigger]:
+    """Yield the trigger of a command in a ban. It forbids only if the words around it narrow nothing."""
+    direct = all(word.lower() in known.USING or _is_program(word) for word in before)
+    if line == "--no-verify":
+        yield command_trigger("git commit --no-verify", forbids=True)
+    if not (direct or trigger.words or trigger.flags):
+        return
+    following = " ".join(after[:1]).lower()
+    if trigger.flags:
+        whole = following not in ("to", "on", "from")
+    else:
+        whole = is_general(after, TOPICS.get(FAMILY_OF.get(trigger.target, ""), frozenset()))
+    # A ban on `a && b` is none on `a` alone.
+    is_part = following in ("output", "file", "files", "config", "|", "&&") or (
+        len(shell.commands(line)) > 1 and INTO_SHELL not in trigger.flags
+    )
+    yield replace(trigger, forbids=(direct or not trigger.target) and whole and not is_part)
 
 
 def _is_program(word: str) -> bool:
@@ -135,11 +166,17 @@ def _command_at(words: list[str], at: int) -> tuple[str, int]:
     if " " in word:
         shaped = re.fullmatch(r"[a-z./][\w./-]* [^(){};]*", word) and (after_run or " -" in word)
         return word if _is_program(word) or (shaped and words[at][0] == "`") else "", at + 1
+    if piped := re.match(
+        r"(?:curl|wget) (?:\S+ ){0,3}\| (?:sudo )?(?:ba|z)?sh\b", " ".join(words[at : at + 7])
+    ):
+        return piped[0], at + len(piped[0].split())
     line, end = [word if after_run and "/" in word else word.lower()], at + 1
     for following in map(bare, words[end:]):
         if (
             following.startswith("-")
             or following == "."
+            or following.isdigit()
+            or (line == ["sudo"] and _is_program(following))
             or (following in catalogue.KNOWN_SUBCOMMANDS and end - at < 4)
             or (len(line) == 1 and _is_subcommand_of(line[0], following))
         ):
@@ -196,7 +233,9 @@ def _dependencies_and_code(clause: Clause) -> Iterator[Trigger]:
         called_one = following.lower() in ("library", "package", "module", "crate", "gem", "dependency")
         shaped = re.fullmatch(r"@[\w-]+/[\w.-]+", text) or catalogue.is_library_name(text)
         ends = following.lower() in _TRAILING | known.USING | {"", "for", "in", "to", "on"}
-        if called_one or shaped or (name in catalogue.LIBRARIES and ends and "." not in text):
+        # "Don't touch the auth module" lets it be imported.
+        called_one &= text not in STOP_WORDS and (words[0].lower(), following.lower()) != ("touch", "module")
+        if called_one or shaped or (name in catalogue.LIBRARIES and ends and not re.search("[. ]", text)):
             yield Trigger(Act.DEPEND, name, True)
         elif _is_program(word) or text.startswith("-") or is_path(text):
             continue

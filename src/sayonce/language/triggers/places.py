@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from sayonce.language.triggers import vocabulary as known
-from sayonce.language.triggers.clauses import Clause, Stance, bare
+from sayonce.language.triggers.clauses import Clause, Stance, bare, is_general
 from sayonce.language.triggers.trigger import Act, Trigger
 from sayonce.patterns import vocabulary
 from sayonce.toolchain import catalogue
@@ -21,6 +22,8 @@ _PATH_VERBS = (
         r"|(?:over|re)?write|mess with",
     ),
 )
+_IN_FOLDER = r"(?:files? )?(?:in|under|inside)"  # Between the two paths of "*.sql files in db/".
+_DELETING_ANY = r"(?:ever )?(?:delet|remov)(?:e|ing) (?:(?:any |my |an? )?files?|anything)\b"
 _BEFORE_PATH = vocabulary(
     "the a any anything everything ever or and nor to in into under inside within of file files code folder"
     " directory dir contents manually directly hand by generated our my your edit modify change touch delete"
@@ -60,30 +63,45 @@ def code_places(clause: Clause) -> tuple[str, ...]:
 
 
 def path_triggers(clause: Clause) -> Iterator[Trigger]:
+    """Yield a trigger for each path that the clause names, and each thing that it says of them."""
     words = clause.words
     text = clause.text.lower()
+    if clause.stance is Stance.BAN and (deleting := re.match(_DELETING_ANY, text)):
+        rest = text[deleting.end() :].split()
+        if is_general(rest) and rest[:1] in ([], ["yourself"], ["ever"], ["in"], ["here"]):
+            yield Trigger(Act.DELETE_ANY, "*", True)
     acts = [
         act for act, verbs in _PATH_VERBS if re.search(rf"(?:^|\bor |\band |ly |ever )(?:{verbs})\b", text)
     ]
     direct = clause.stance is Stance.BAN
+    names: tuple[str, ...] = ()  # Of the files that are meant in the folder that comes next.
     for at, word in enumerate(map(bare, words)):
-        following = bare(words[at + 1]).lower() if at + 1 < len(words) else ""
-        paths: tuple[str, ...] = ()
         if at and words[at - 1].lower() in ("run", "running", "see", "per", "from"):
             continue
-        if is_path(word):
-            bare_extension = word.startswith(".") and word[1:] in known.EXTENSIONS - {"env"}
-            paths = (f"*{word}" if bare_extension else word.removeprefix("./"),)
-        elif following in ("folder", "directory", "dir") and words[at - 1 : at] == ["the"]:
-            paths = (
-                ()
-                if word in ("same", "root", "current", "project", "parent", "home", "right")
-                else (f"{word}/",)
-            )
-        elif acts:
-            phrase = f"{word} {following}".lower()
-            paths = next((v for k, v in known.FILES_CALLED.items() if re.match(rf"(?:{k})\b", phrase)), ())
+        paths = _paths_at(words, at, by_description=bool(acts))
+        rest = list(takewhile(lambda one: not is_path(bare(one)), words[at + 1 :])) if paths else []
+        if re.fullmatch(_IN_FOLDER, " ".join(rest)) and at + 1 + len(rest) < len(words):
+            names = tuple(path for path in paths if not path.endswith("/"))
+            continue
+        if paths and names:
+            paths, names = tuple(f"{paths[0].rstrip('/')}/**/{name}" for name in names), ()
         for path in paths:
             for act in (acts if clause.stance is Stance.BAN else []) or [Act.EDIT]:
-                yield Trigger(act, path, direct and bool(acts))
+                yield Trigger(act, path, direct and bool(acts) and is_general(rest))
         direct &= bool(paths) or word.lower() in _BEFORE_PATH or at == 0 or word.lower() in ("at", "with")
+
+
+def _paths_at(words: list[str], at: int, *, by_description: bool) -> tuple[str, ...]:
+    """Return the paths that this word names: by itself, as "the legacy folder", or as "the lockfile"."""
+    word = bare(words[at])
+    following = bare(words[at + 1]).lower() if at + 1 < len(words) else ""
+    if is_path(word):
+        bare_extension = word.startswith(".") and word[1:] in known.EXTENSIONS - {"env"}
+        return (f"*{word}" if bare_extension else word.removeprefix("./"),)
+    if following in ("folder", "directory", "dir") and words[at - 1 : at] == ["the"]:
+        return (
+            () if word in ("same", "root", "current", "project", "parent", "home", "right") else (f"{word}/",)
+        )
+    phrase = f"{word} {following}".lower()
+    described = (paths for name, paths in known.FILES_CALLED.items() if re.match(rf"(?:{name})\b", phrase))
+    return next(described, ()) if by_description else ()

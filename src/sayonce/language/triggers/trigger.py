@@ -15,7 +15,7 @@ from sayonce.language.triggers.globs import comparable, in_scope
 from sayonce.model import Action, ToolCall
 from sayonce.toolchain import catalogue, effects, manifests
 from sayonce.toolchain.command import START, text_from, text_into
-from sayonce.toolchain.invocations import CURRENT_BRANCH, Invocation, invocations
+from sayonce.toolchain.invocations import CURRENT_BRANCH, INTO_SHELL, Invocation, invocations
 from sayonce.toolchain.workspace import Workspace
 
 
@@ -24,6 +24,7 @@ class Act(StrEnum):
     EDIT = "editing"
     READ = "reading"
     DELETE = "deleting"
+    DELETE_ANY = "deleting any file"  # To move one is no breach of this.
     STAGE = "staging"
     DEPEND = "installing or importing"
     WRITE = "writing"
@@ -35,6 +36,7 @@ _EFFECTS: dict[Act, Sequence[Callable[[Invocation], Sequence[str]]]] = {
     Act.EDIT: (effects.written, effects.deleted),
     Act.READ: (effects.read,),
     Act.DELETE: (effects.deleted,),
+    Act.DELETE_ANY: (effects.destroyed,),
     Act.STAGE: (effects.staged,),
 }
 _ALL_TESTS = frozenset({".", "./...", "test", "tests", "tests/", "run"})
@@ -53,11 +55,14 @@ class Trigger:
     within: tuple[str, ...] = ()  # The only files in which that code or import matters.
     branch: str = ""  # The only branch on which the command matters.
     whole: bool = False  # Only when it is not narrowed to some files or tests.
+    directly: bool = False  # Only when no launcher, such as `uv run`, starts it.
     scope: tuple[str, ...] = ()  # The rule's globs, outside which nothing meets it.
 
     def __str__(self) -> str:
-        named = " ".join(filter(None, (self.act, self.target, *self.words, *self.flags)))
+        target = "" if self.act is Act.DELETE_ANY else self.target
+        named = " ".join(filter(None, (self.act, target, *self.words, *self.flags)))
         named = named.replace(f" {CURRENT_BRANCH}", "") + " on everything" * self.whole
+        named += " directly" * self.directly
         named += f" while on {self.branch}" if self.branch else ""
         named += f" in {', '.join(self.within)}" if self.within else ""
         named += f" within {', '.join(self.scope)}" if self.scope else ""
@@ -261,7 +266,10 @@ def run_meets(trigger: Trigger, run: Invocation) -> bool:
         and run.flags.issuperset(trigger.flags)
         and not (trigger.unless and run.flags.issuperset(trigger.unless))
         and not run.only_informs
-        and not (trigger.words and run.is_dry_run)
+        and not (
+            trigger.words and (run.is_dry_run or (not trigger.flags and run.only_looks_at(trigger.words)))
+        )
+        and not (trigger.directly and run.command.launched)
         and (not trigger.whole or (_ALL_TESTS.issuperset(run.words) and run.flags.isdisjoint(_SELECTORS)))
     )
 
@@ -302,8 +310,20 @@ def package_name(written: str) -> str:
 
 
 def command_trigger(line: str, forbids: bool = False) -> Trigger:
-    first, *_ = invocations(line)
-    words = tuple(word for word in first.words if word != CURRENT_BRANCH and word[:1] not in "<{[$")
+    """Return the trigger for a command as a rule spells it. A placeholder stands for any value."""
+    first, *others = invocations(line)
+    if download := next((run for run in others if INTO_SHELL in run.flags), None):
+        return Trigger(Act.RUN, download.program, forbids, flags=(INTO_SHELL,))
+    words = tuple(word for word in first.words if word != CURRENT_BRANCH and not _is_placeholder(word))
     written = [word for word in line.split() if word in first.flags]
+    if forbids:  # A ban on `python -m pip` is none on `python -m pytest`.
+        written = [
+            flag if _is_placeholder(value := first.values.get(flag, "")) else f"{flag} {value}"
+            for flag in written
+        ]
     clustered = sorted(flag for flag in first.flags if len(flag) == 2 and not written)
     return Trigger(Act.RUN, first.program, forbids, words=words, flags=tuple(written or clustered))
+
+
+def _is_placeholder(word: str) -> bool:
+    return word[:1] in "<{[$" or word == "..."
