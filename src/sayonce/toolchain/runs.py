@@ -184,11 +184,9 @@ def _label(command: str, steps: tuple[tuple[str, ...], ...]) -> str:
 
 
 def _written(commands: Sequence[Command]) -> tuple[str, ...]:
-    files: list[str] = []
-    for command in commands:
-        words = command.words
-        if words[0] in ("cat", "echo", "printf"):
-            files += [file for file in command.writes if re.search(r"\.\w+$", file)]
-        elif words[0] == "sed" and any(word.startswith(("-i", "--in-place")) for word in words):
+    printers = (command for command in commands if command.words[0] in ("cat", "echo", "printf"))
+    files = [file for command in printers for file in command.writes if re.search(r"\.\w+$", file)]
+    for words in (command.words for command in commands):
+        if words[0] == "sed" and any(word.startswith(("-i", "--in-place")) for word in words):
             files += [word for word in operands(words) if word][1:]
     return tuple(posixpath.normpath(file) for file in files if re.fullmatch(r"[\w.][\w./-]*", file))

@@ -56,8 +56,8 @@ def is_general(words: Sequence[str], topic: frozenset[str] = frozenset()) -> boo
 
 _NARROWING = vocabulary("to for in on from into with as against during that together")
 _EVERYWHERE = keys(
-    "and or now at anything everything anywhere project repo checkout code machine box laptop work run yourself"
-    " directly manually by hand file folder git version control management circumstances under terminal shell"
+    "and or now at anything everything anywhere project repo checkout code machine box laptop work run"
+    " yourself directly manually by hand git version control management circumstances under terminal shell"
 )
 _WORD = r"""`[^`\n]{1,200}`|(?<!\w)'[^'\n]{1,80}'(?!\w)|"[^"\n]{1,80}"|[^\s,`"\u3000-\ud7af]+"""
 
