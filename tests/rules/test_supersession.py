@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sayonce.memory.context import LocalContext
-from sayonce.memory.ingest.memories import Outcome, Stored, remember
+from sayonce.memory.ingest import Outcome, Stored, remember
 from sayonce.model import Filter, Kind, Memory, Origin, ReviewKind, Status
 
 _NUMBERS = itertools.count()

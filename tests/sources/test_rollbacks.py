@@ -150,3 +150,14 @@ def test_a_generated_plan_is_searchable_but_not_the_users(core, tmp_path):
     assert Session(core, tmp_path).say(f"Implement the following plan:\n\n# Installs\n\n{NPM}").rules() == []
     [plan] = found(core, Kind.PROMPT)
     assert (plan.title, plan.origin) == ("Implement the plan: Installs", Origin.AGENT)
+
+
+def test_a_repeat_that_was_taken_back_is_subtracted_once(core, tmp_path):
+    for name in "abc":
+        session = Session(core, tmp_path, "codex", name).say(NPM, hook=True)
+    session.rewind()
+    (path := tmp_path / "rollout.jsonl").write_text("".join(json.dumps(row) + "\n" for row in session.rows))
+    read_transcript(core, path)
+    for prompt in core.store.events.waiting([EventKind.PROMPT], 10):
+        process_prompt(core, prompt)
+    assert [rule.repeats for rule in core.store.memories.find(Filter(kinds=STANDING))] == [1]

@@ -12,7 +12,7 @@ from sayonce.memory import ingest
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.gate import is_open
-from sayonce.memory.ingest.reconcile import is_statement
+from sayonce.memory.ingest.related import is_statement
 from sayonce.model import Memory, Origin, Project, Status, digest
 
 _REPEAT = "import:repeat:"

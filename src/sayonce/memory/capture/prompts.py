@@ -13,6 +13,7 @@ from sayonce.language.compare import Relation
 from sayonce.language.detect import Catch, detect
 from sayonce.language.excerpts import without_pleasantries
 from sayonce.memory import ingest
+from sayonce.memory.capture.headless import demote_if_headless
 from sayonce.memory.capture.rollbacks import reject_if_rolled_back
 from sayonce.memory.capture.withdrawals import Withdrawal, withdraw, withdrawal_in
 from sayonce.memory.context import LocalContext
@@ -64,6 +65,7 @@ def _store(
     if words_of(prompt.text.replace(BLANK, "")) and not _was_taken_back(ctx, prompt):
         ingest.remember(ctx, _memory_of(prompt, prompt.text, Kind.PROMPT))
         caught = _capture_rules(ctx, prompt, turn, catches, withdrawal)
+    demote_if_headless(ctx, prompt.id, may_stand)
     if reject_if_rolled_back(ctx, prompt):  # It was rolled back while it was being processed.
         caught = []
     if final:

@@ -35,9 +35,8 @@ def reject_if_rolled_back(ctx: LocalContext, prompt: Event) -> bool:
 
 
 def _take_back(ctx: LocalContext, memory: Memory, prompt: Event) -> None:
-    if other_times := [time for time in memory.times_said if time != prompt.time]:
-        others = replace(memory, sources=tuple(source for source in memory.sources if source != prompt.id))
-        transitions.keep_sayings(ctx, others, other_times, max(memory.repeats - 1, 0))
+    if any(time != prompt.time for time in memory.times_said):
+        transitions.drop_saying(ctx, memory, prompt.time)
     elif memory.status is Status.SUPERSEDED:
         transitions.annul(ctx, memory)
     elif not (memory.pinned or memory.enforced or memory.details.get("confirmed")):

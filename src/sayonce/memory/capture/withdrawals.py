@@ -20,6 +20,7 @@ from sayonce.store import Store
 _LONGEST_PROMPT = 600  # A longer one may be quoting something.
 _MAX_PROPOSED = 3
 _LOOK_BACK = 10  # Prompts.
+_WITHDRAWN = "withdrawn in a prompt"
 
 
 class Wording(Enum):
@@ -99,6 +100,10 @@ def withdraw(ctx: LocalContext, prompt: Event, withdrawal: Withdrawal) -> list[S
     where = Filter(projects=(prompt.project_id, None), kinds=kinds, origins=(Origin.USER,), as_of=before)
     meant, plainly = _FINDERS[withdrawal.wording](ctx, prompt, withdrawal, ctx.store.memories.find(where))
     with ctx.store.write():
+        for rule in ctx.store.memories.get_many([rule.id for rule in meant]) if prompt.headless else ():
+            # A hook that did not know the run to be headless has ended it.
+            if (rule.details.get("retired"), rule.valid_until) == (_WITHDRAWN, prompt.time):
+                transitions.activate(ctx, rule)
         rules = [
             rule
             for rule in ctx.store.memories.get_many([rule.id for rule in meant[:_MAX_PROPOSED]])
@@ -107,7 +112,7 @@ def withdraw(ctx: LocalContext, prompt: Event, withdrawal: Withdrawal) -> list[S
         if rules and plainly and len(meant) == 1 and _may_end(prompt, withdrawal, rules[0]):
             if withdrawal.wording is Wording.LAST_SAID:  # What it replaced comes back.
                 return [Stored(transitions.reject(ctx, rules[0], "taken back in a prompt"), Outcome.UPDATED)]
-            retired = transitions.retire(ctx, rules[0], "withdrawn in a prompt", until=prompt.time)
+            retired = transitions.retire(ctx, rules[0], _WITHDRAWN, until=prompt.time)
             return [Stored(retired, Outcome.UPDATED)]
         evidence = "A prompt of yours may have withdrawn it"
         for rule in rules:

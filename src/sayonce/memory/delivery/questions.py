@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from sayonce.language.deadlines import has_undated_end
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored
+from sayonce.memory.ingest.reconcile import needs_the_user
 from sayonce.memory.search.standing import Scope
 from sayonce.model import Kind, Memory, Origin, Status, one_line
 
@@ -18,7 +18,7 @@ _SAME_TOPIC = 0.5  # A cosine.
 def worth_asking(caught: Sequence[Stored], *, beside_a_sure_one: bool) -> Memory | None:
     added = (one.memory for one in caught if one.outcome is Outcome.ADDED)
     unsure = [memory for memory in added if memory.status is Status.CANDIDATE]
-    unsure = [one for one in unsure if not has_undated_end(one.text, one.time)]  # Those need the user.
+    unsure = [one for one in unsure if not needs_the_user(one)]
     best = max(unsure, key=_confidence, default=None)
     return best if best and _confidence(best) >= (_LIKELY_AS_WELL if beside_a_sure_one else _LIKELY) else None
 

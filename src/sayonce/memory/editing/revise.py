@@ -17,12 +17,11 @@ from sayonce.language.triggers.scopes import given_scope
 from sayonce.memory import ingest
 from sayonce.memory.context import Context
 from sayonce.memory.ingest import Outcome, Stored, transitions
-from sayonce.memory.ingest.reconcile import activate, ask_about_rivals, reinstate, supersede
+from sayonce.memory.ingest.reconcile import activate, ask_about_rivals, needs_the_user, reinstate, supersede
 from sayonce.memory.ingest.related import is_statement, related_to
 from sayonce.memory.ports import MemoryStore
 from sayonce.memory.queries.browse import existing, predecessors, status_key, successors
 from sayonce.model import (
-    ENFORCEABLE,
     Caller,
     CaughtBy,
     Kind,
@@ -208,7 +207,7 @@ def twins_of(ctx: Context, memory: Memory) -> list[Memory]:
 
 
 def _check_enforceable(memory: Memory) -> None:
-    if not memory.standing or not (memory.origin in ENFORCEABLE or memory.instruction_file):
+    if not (memory.standing and transitions.may_be_enforced(memory)):
         raise NotAllowedError(
             f"Only your own rule or a teammate's can be enforced, and #{memory.id} is neither. "
             f'Restate it: sayonce save "..." -T rule --replaces {memory.id}'
@@ -234,9 +233,11 @@ def _is_open_to_agents(ctx: Context, memory: Memory, ruling: Ruling, reviews: li
         return memory.status is Status.CANDIDATE
     if ReviewKind.CONFLICT in asked:  # Taking a side would retire the other.
         return False
+    if memory.enforced:  # Or an agent that removed its line from a file could close the question of that.
+        return False
     if memory.status is Status.CANDIDATE:
         rivals = (other for other, relation in related_to(ctx, memory) if relation is Relation.CHANGE)
-        return not any(rival.enforced for rival in rivals)
+        return not (needs_the_user(memory) or any(rival.enforced for rival in rivals))
     return memory.status is Status.ACTIVE and ruling is not Ruling.REWORD
 
 
@@ -247,8 +248,7 @@ def _propose(ctx: Context, caller: Caller, memory: Memory, ruling: Ruling, text:
         return ingest.remember(ctx, _rewording(caller, memory, text), replacing=[memory])
     evidence = f"{caller.agent} proposes to retire it" + (f": {reason}" if reason else "")
     review = Review(kind=ReviewKind.PROPOSAL, memory_id=memory.id, evidence=evidence, raised_at=ctx.now())
-    asked = (one for one in ctx.store.reviews.about(memory.id) if one.settled_at is None)
-    if not any(one.disagree and one.other_id == memory.id for one in asked):
+    if not any(one.disagree and one.other_id == memory.id for one in _open_reviews(ctx.store, memory)):
         ctx.store.reviews.raise_once(review, unless_settled_after=ctx.now())
     return Stored(memory, Outcome.PROPOSED)
 
@@ -265,9 +265,8 @@ def _confirm(
     ]
     if rivals and stored.memory.status is not Status.SUPERSEDED:
         stored = supersede(ctx, transitions.activate(ctx, stored.memory), rivals, approved=not caller.agent)
-    if (
-        answers_all and not caller.agent
-    ):  # Activating it may have proposed again what the user has just approved.
+    if answers_all and not caller.agent:
+        # Activating it may have proposed again what the user has just approved.
         ctx.store.reviews.settle(memory.id, Ruling.CONFIRM, "", ctx.now(), ReviewKind.PROPOSAL)
     return stored
 

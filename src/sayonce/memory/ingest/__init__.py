@@ -1,7 +1,8 @@
 """The one way in. Hooks, watchers, importers, sync, the CLI and MCP all reach the store through here."""
 
 from sayonce.memory.ingest.events import record, restore_event
-from sayonce.memory.ingest.memories import Outcome, Stored, refresh, remember, restore
+from sayonce.memory.ingest.memories import refresh, remember, restore
+from sayonce.memory.ingest.outcome import Outcome, Stored
 from sayonce.memory.ingest.sanitise import admit
 from sayonce.memory.ingest.transitions import remove, retire, rewrite
 

@@ -126,6 +126,8 @@ def _fingerprint(event: Event) -> str:
 def _merge(ctx: LocalContext, known: Event, again: Event) -> None:
     """Take from a second report what the first lacked. Never its words: those may have been forgotten."""
     merged = replace(known, headless=known.headless or again.headless, branch=known.branch or again.branch)
+    if known.kind is EventKind.PROMPT and merged.headless != known.headless:
+        _process_again(ctx, known)
     if known.tool and again.tool:
         call = replace(
             known.tool,
@@ -135,7 +137,11 @@ def _merge(ctx: LocalContext, known: Event, again: Event) -> None:
         )
         merged = replace(merged, tool=call)
         if (call.failed, call.rejected) != (known.tool.failed, known.tool.rejected):
-            ctx.store.events.mark([known.id], distilled=False)
-            ctx.store.after_commit(ctx.scheduler.notify)
+            _process_again(ctx, known)
     if merged != known:
         ctx.store.events.update(merged)
+
+
+def _process_again(ctx: LocalContext, event: Event) -> None:
+    ctx.store.events.mark([event.id], distilled=False)
+    ctx.store.after_commit(ctx.scheduler.notify)

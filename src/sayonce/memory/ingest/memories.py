@@ -14,8 +14,6 @@ from sayonce.memory.ingest.sanitise import admit
 from sayonce.memory.ports import MemoryStore
 from sayonce.model import Memory, Origin, Status, digest, text_digest
 
-__all__ = ["Outcome", "Stored", "refresh", "remember", "restore"]
-
 
 def remember(
     ctx: Context,

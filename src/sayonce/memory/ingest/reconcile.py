@@ -15,8 +15,6 @@ from sayonce.memory.ingest.outcome import Outcome, Stored
 from sayonce.memory.ingest.related import Related, is_statement, related_to
 from sayonce.model import Kind, Memory, Origin, ReviewKind, Status, digest, text_digest
 
-__all__ = ["activate", "ask_about_rivals", "is_statement", "reconcile", "reinstate", "supersede"]
-
 _CLOCK_SLACK = 60.0  # Seconds.
 _MAX_CONFLICTS = 2
 
@@ -38,9 +36,16 @@ def reconcile(
     return _take_place(ctx, transitions.add(ctx, memory), related)
 
 
+def needs_the_user(memory: Memory) -> bool:
+    """Return whether only the user can put it in force: a script passed it on, or nothing would end it."""
+    if memory.scripted and memory.status is not Status.ACTIVE:
+        return True
+    return memory.unconfirmed and has_undated_end(memory.text, memory.time)
+
+
 def activate(ctx: Context, memory: Memory) -> Stored:
-    """Put a memory in force, and let it replace what it changes. One with an undated end needs the user."""
-    if memory.unconfirmed and has_undated_end(memory.text, memory.time):
+    """Put a memory in force, unless it needs the user, and let it replace what it changes."""
+    if needs_the_user(memory):
         held = transitions.demote(ctx, memory) if memory.status is Status.ACTIVE else memory
         return Stored(held, Outcome.UNCHANGED)
     active = transitions.activate(ctx, memory)
@@ -107,8 +112,16 @@ def _continues(memory: Memory, other: Memory, changed: list[Memory]) -> bool:
         return False
     if memory.shared and not other.shared:  # The earlier words are private, and stay so.
         return False
+    if _says_anew(memory, other):
+        return False
     change = _next_change(memory, changed)
     return not (change and change[0] < other.time) and not _outranks(memory, other)
+
+
+def _says_anew(memory: Memory, other: Memory) -> bool:
+    """Return whether the user says what a script's candidate says. That may say more, so it gains nothing."""
+    is_users = memory.origin is Origin.USER and not memory.scripted
+    return is_users and other.scripted and other.status is Status.CANDIDATE
 
 
 def _next_change(memory: Memory, changed: list[Memory]) -> tuple[float, Memory] | None:
@@ -221,4 +234,4 @@ def _outranks(memory: Memory, earlier: Memory) -> bool:
     if memory.shared and not earlier.shared and compare(earlier.text, memory.text) is Relation.REPEAT:
         return True
     gains_authority = memory.origin is Origin.USER and earlier.origin is not Origin.USER
-    return gains_authority or (memory.standing and not earlier.standing)
+    return gains_authority or _says_anew(memory, earlier) or (memory.standing and not earlier.standing)

@@ -160,22 +160,28 @@ def _set_aside_by(ctx: Context, memory: Memory) -> Iterator[str]:
             yield old.uid
 
 
-def restore_replaced(ctx: Context, memory: Memory) -> None:
-    """Put what it replaced back in force, with the pin and the enforcement that had passed to it."""
+def may_be_enforced(memory: Memory) -> bool:
+    """Return whether its words are the user's, a teammate's or an instruction file's."""
+    return memory.origin in ENFORCEABLE or bool(memory.instruction_file)
+
+
+def restore_replaced(ctx: Context, memory: Memory) -> list[Memory]:
+    """Put back and return what it replaced, with the pin and the enforcement that had passed to it."""
+    restored = []
     for old in map(ctx.store.memories.by_uid, memory.replaces):
         if old and old.status is Status.SUPERSEDED and old.valid_until != old.time:
             is_only_claimed = memory.origin is Origin.TEAM and old.origin is not Origin.TEAM
             if is_only_claimed and old.details.get("retired") != f"replaced by #{memory.id}":
                 continue  # A teammate may name any memory, also one that the user ended for other reasons.
-            enforced = old.origin in ENFORCEABLE and bool(old.details.get("was_enforced"))
-            activate(ctx, replace(old, pinned=memory.pinned, enforced=enforced))
+            enforced = may_be_enforced(old) and bool(old.details.get("was_enforced"))
+            restored.append(activate(ctx, replace(old, pinned=memory.pinned, enforced=enforced)))
+    return restored
 
 
 def reinstate(ctx: Context, memory: Memory, rivals: Sequence[Memory]) -> tuple[Memory, list[Memory]]:
     """Put a retired memory back with its marks, in place of these. Returns it, and them as history."""
     pinned = bool(memory.details.get("was_pinned")) or any(rival.pinned for rival in rivals)
-    may_be_enforced = memory.origin in ENFORCEABLE or bool(memory.instruction_file)
-    enforced = may_be_enforced and bool(memory.details.get("was_enforced"))
+    enforced = may_be_enforced(memory) and bool(memory.details.get("was_enforced"))
     with ctx.store.write():
         ended = [retire(ctx, rival, f"#{memory.id} was restored") for rival in rivals]
         return activate(ctx, replace(memory, pinned=pinned, enforced=enforced)), ended
@@ -225,6 +231,8 @@ def repeat(ctx: Context, memory: Memory, again: Memory) -> Memory:
         merged = replace(merged, tags=tuple(tags), files=tuple(files))
     if again.origin is Origin.USER and set(memory.sources).isdisjoint(again.sources):
         merged = said_at(merged, [*memory.times_said, *again.times_said], memory.repeats + again.repeats + 1)
+    if again.origin is Origin.USER and not again.scripted:
+        merged = _without(merged, "headless")
     if again.origin is Origin.USER and memory.unconfirmed and not again.unconfirmed:
         merged = replace(merged, details=merged.details | {"confirmed": True})
     return _save(ctx, replace(merged, importance=importance(merged, ctx.now())))
@@ -260,6 +268,13 @@ def catch_up(ctx: Context, memory: Memory, copy: Memory) -> Memory:
 def keep_sayings(ctx: Context, memory: Memory, times: list[float], repeats: int) -> Memory:
     """Leave it only these of the times at which it was said."""
     return _save(ctx, said_at(memory, times, repeats))
+
+
+def drop_saying(ctx: Context, memory: Memory, time: float) -> None:
+    """Stop counting one of the several times at which it was said. A second call changes nothing."""
+    others = [said for said in memory.times_said if said != time]
+    if others and others != memory.times_said:
+        keep_sayings(ctx, memory, others, max(memory.repeats - 1, 0))
 
 
 def mark(ctx: Context, memory: Memory, *, pinned: bool | None = None, enforced: bool | None = None) -> Memory:

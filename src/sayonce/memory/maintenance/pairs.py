@@ -15,7 +15,7 @@ from sayonce.language.compare.statement import read
 from sayonce.language.triggers.scopes import share_scope
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import transitions
-from sayonce.memory.ingest.reconcile import is_statement
+from sayonce.memory.ingest.related import is_statement
 from sayonce.memory.maintenance.change import DreamChange
 from sayonce.model import Kind, Memory, Origin, Status, text_digest
 
