@@ -92,7 +92,7 @@ def disclosure(core: LocalContext) -> None:
         return statistics.mean(tokens("\n".join(cost(memory))) for memory in found)
 
     line = mean(lambda memory: request.index([memory]))
-    text, raw = (mean(lambda memory, raw=raw: request.whole([memory], raw=raw)) for raw in (False, True))
+    text, raw = (mean(lambda memory, raw=raw: request.full_texts([memory], raw=raw)) for raw in (False, True))
     print(f"{len(found)} observations, in tokens: index {line:.0f}, text {text:.0f}, with raw {raw:.0f}")
     for name, whole, fetched in (
         ("text / text", text, text),

@@ -187,3 +187,20 @@ def test_the_next_session_says_once_what_was_learned_out_of_sight(talk, core):
     [vague] = process_prompt(core, talk.say("Never do that again."))
     revise(core, Caller(agent="codex"), vague.memory.id, Ruling.REWORD, "Never run the tests.")
     assert '"Never do that again" (an agent read it as "Never run the tests")' in notice(Moment.START)
+
+
+def test_a_quotation_ends_no_rule_of_another_project_and_no_global_one(talk, core):
+    caught = {"kind": Kind.RULE, "details": {"caught_by": "detector"}}
+    for text, project in (("Log in English.", None), ("Sign commits.", core.projects.ensure("blog").id)):
+        other = ingest.remember(core, Memory(text=text, project_id=project, **caught)).memory
+        talk.say(words := f"{RULE[:-1]} {other.id}.")
+        talk.quote(words, replaces=other.id)
+        assert other in talk.rules(Status.ACTIVE)
+
+
+def test_a_quotation_does_not_replace_what_was_replaced_already(talk, core):
+    [old] = process_prompt(core, talk.say("Always log in English."))
+    new = revise(core, Caller(), old.memory.id, Ruling.REWORD, "Always log in plain English.").memory
+    talk.say(RULE)
+    assert "Saved as the user's rule" in talk.quote(RULE, replaces=old.memory.id)
+    assert [rule.id for rule in core.store.memories.replacing(old.memory.uid)] == [new.id]

@@ -1,7 +1,7 @@
 """claude-mem's three tools with its arguments, for skills and prompts that were written against them."""
 
 from sayonce.api.mcp.request import ToolRequest
-from sayonce.api.mcp.tools import Tool, memory_get, memory_timeline, within
+from sayonce.api.mcp.tools import Tool, bounded, memory_get, memory_timeline
 from sayonce.memory.queries.filters import build_filter
 from sayonce.memory.queries.search import search as search_memories
 
@@ -31,7 +31,7 @@ def search(
     )
     types = {name.strip() for name in (obs_type or ("" if type in _KINDS else type)).split(",")} - {""}
     start = max(0, min(offset, 1_000))
-    wanted = start + within(limit)
+    wanted = start + bounded(limit)
     depth = wanted * 10 if types else wanted
     if query:
         found = search_memories(ctx, query, where, depth)
@@ -61,7 +61,7 @@ def get_observations(request: ToolRequest, ids: list[int], orderBy: str = "", li
     if orderBy in ("date_asc", "date_desc"):
         found = request.ctx.store.memories.get_many(ids)
         ids = [m.id for m in sorted(found, key=lambda m: m.time, reverse=orderBy == "date_desc")] or ids
-    return memory_get(request, ids[: within(limit)])
+    return memory_get(request, ids[: bounded(limit)])
 
 
 TOOLS: tuple[Tool, ...] = (search, timeline, get_observations)

@@ -45,15 +45,15 @@ class ToolRequest:
             whole = render.flat(memory.full_text, 200 if memory.standing else 90)
             cost = f" (~{tokens(memory.full_text)} tokens)" if whole.endswith("…") else ""
             here = "> " if anchor and memory.id == anchor.id else ""
-            lines.append(f"{here}{self._label(memory)}: {whole}{cost}")
+            lines.append(f"{here}{self._label(memory)}: {render.only_for(memory)}{whole}{cost}")
         return lines
 
-    def whole(self, memories: Sequence[Memory], *, raw: bool) -> list[str]:
+    def full_texts(self, memories: Sequence[Memory], *, raw: bool) -> list[str]:
         """Full text, sources and history, for as many as fit. Counts as use."""
         ctx, lines = self.ctx, list[str]()
         given: list[Delivery] = []
         for memory in memories:
-            text = "\n".join(self._story(memory, raw=raw))
+            text = "\n".join(self._full_text(memory, raw=raw))
             if len(data := text.encode()) > _MEMORY_BYTES:
                 head = data[:_MEMORY_BYTES].decode("utf-8", "ignore")
                 text = f"{head}\nCut here. `sayonce show {memory.id}` prints all of it."
@@ -93,7 +93,7 @@ class ToolRequest:
         ]
         return f"#{memory.id} {', '.join(filter(None, notes))}"
 
-    def _story(self, memory: Memory, *, raw: bool) -> list[str]:
+    def _full_text(self, memory: Memory, *, raw: bool) -> list[str]:
         if memory.status is Status.QUARANTINED:
             return [f"#{memory.id} is quarantined until the user has reviewed it."]
         events = browse.sources(self.ctx, memory)

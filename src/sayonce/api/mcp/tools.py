@@ -1,16 +1,17 @@
 """The tools, but for `memory_why`. A model reads their docstrings in every session, so each word costs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
 from sayonce.api.mcp.request import MAX_RESULTS, ToolRequest
 from sayonce.errors import SayonceError
-from sayonce.memory.capture.quotes import QuoteError, save_quoted
+from sayonce.memory.capture.quotes import save_for_agent
 from sayonce.memory.delivery import brief, render
 from sayonce.memory.editing import revise
-from sayonce.memory.editing.save import as_correction, save
+from sayonce.memory.editing.save import as_correction
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.queries import browse, graph, search
 from sayonce.memory.queries.filters import build_filter, choice
@@ -42,7 +43,7 @@ def memory_search(
     observation, commit, prompt, session_summary, note. since and as_of are dates.
     """
     where = build_filter(request.scope, request.ctx.now(), kinds=[kind], file=file, since=since, as_of=as_of)
-    return request.index(browse.search_for_agent(request.ctx, query, where, within(limit))) or [_NOTHING]
+    return request.index(browse.search_for_agent(request.ctx, query, where, bounded(limit))) or [_NOTHING]
 
 
 def memory_timeline(
@@ -54,7 +55,7 @@ def memory_timeline(
     if anchor is None or anchor.status is Status.QUARANTINED:
         return [_NOTHING]
     return request.index(
-        browse.timeline(request.ctx.store, anchor, within(before, 0), within(after, 0), where), anchor
+        browse.timeline(request.ctx.store, anchor, bounded(before, 0), bounded(after, 0), where), anchor
     )
 
 
@@ -67,7 +68,7 @@ def memory_get(request: ToolRequest, ids: list[Id], raw: bool = False) -> list[s
         raise SayonceError(
             f"There is no memory {', '.join(missing) or 'named'}. memory_search gives the ids."
         )
-    return request.whole(found, raw=raw) + ([f"Not found: {', '.join(missing)}."] if missing else [])
+    return request.full_texts(found, raw=raw) + ([f"Not found: {', '.join(missing)}."] if missing else [])
 
 
 def memory_save(
@@ -90,16 +91,16 @@ def memory_save(
     draft = Memory(text=content, title=title, tags=tuple(tags.split(",") if isinstance(tags, str) else tags))
     draft, kind = as_correction(draft, choice(Kind, memory_type or "note"), tried, wrong_because)
     olds = [] if replaces is None else [replaces]
-    ctx, caller, project, refusal = request.ctx, request.caller, request.one_project(), ""
+    note = replace(draft, kind=kind)
+    stored, refusal = save_for_agent(request.ctx, request.caller, request.one_project(), note, olds, quote)
+    if refusal:
+        return [_outcome_line(stored, "Saved as"), f"It is your note, not the user's rule: {refusal}."]
     if quote.strip():
-        try:
-            stored = save_quoted(
-                ctx, caller, project, quote, reading=content or title, kind=kind, replaces=olds
-            )
-            return [_told(stored, "Saved as the user's rule"), render.flat(stored.memory.text, render.WHOLE)]
-        except QuoteError as error:
-            refusal = f"It is your note, not the user's rule: {error}."
-    return [_told(save(ctx, caller, project, draft, kind, olds), "Saved as"), refusal]
+        return [
+            _outcome_line(stored, "Saved as the user's rule"),
+            render.flat(stored.memory.text, render.WHOLE),
+        ]
+    return [_outcome_line(stored, "Saved as")]
 
 
 def memory_revise(
@@ -114,19 +115,19 @@ def memory_revise(
     their approval.
     """
     stored = revise.revise(request.ctx, request.caller, id, revise.Ruling(action), text, reason)
-    return [_told(stored, "Done:")]
+    return [_outcome_line(stored, "Done:")]
 
 
 def memory_recent(request: ToolRequest, limit: int = 10) -> list[str]:
     """The latest memories."""
-    latest = request.ctx.store.memories.find(Filter(projects=request.scope), within(limit))
+    latest = request.ctx.store.memories.find(Filter(projects=request.scope), bounded(limit))
     return request.index(latest) or ["There is no memory yet."]
 
 
 def memory_similar(request: ToolRequest, query: str, limit: int = 5) -> list[str]:
     """Memories close in meaning to a text."""
     return request.index(
-        search.similar(request.ctx, query, Filter(projects=request.scope), within(limit))
+        search.similar(request.ctx, query, Filter(projects=request.scope), bounded(limit))
     ) or [_NOTHING]
 
 
@@ -159,11 +160,12 @@ def memory_status(request: ToolRequest) -> list[str]:
     return browse.status_lines(request.ctx, request.project, request.scope)
 
 
-def within(number: int, least: int = 1) -> int:
+def bounded(number: int, least: int = 1) -> int:
+    """Return a count that an agent gave, within what a tool returns."""
     return max(least, min(number, MAX_RESULTS))
 
 
-def _told(stored: Stored, done: str) -> str:
+def _outcome_line(stored: Stored, done: str) -> str:
     memory = stored.memory
     if stored.outcome is Outcome.PROPOSED:
         return f"Proposed (#{memory.id}). It changes the user's own memory, so it waits for their review."
@@ -173,6 +175,8 @@ def _told(stored: Stored, done: str) -> str:
         return f"Already known as #{memory.id}."
     if memory.status is Status.QUARANTINED:
         return f"#{memory.id} is quarantined until the user reviews it: {memory.details.get('suspicion')}."
+    if memory.status is Status.CANDIDATE:
+        return f"#{memory.id} waits for the user's review."
     if memory.status is Status.SUPERSEDED:
         return f"{done} #{memory.id} no longer applies."
     replaced = "".join(f", in place of #{old.id}" for old in stored.replaced)

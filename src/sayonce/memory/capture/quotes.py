@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from sayonce.details import Details, filled
-from sayonce.errors import SayonceError
 from sayonce.language.authorship import typed_text
 from sayonce.language.blanking import BLANK
 from sayonce.language.injection import find_injection
@@ -12,6 +11,7 @@ from sayonce.language.text.quotations import find_quotation
 from sayonce.memory import ingest
 from sayonce.memory.capture.prompts import may_stand, process_prompt
 from sayonce.memory.context import Context, LocalContext
+from sayonce.memory.editing.save import save
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.reconcile import activate
 from sayonce.memory.queries.browse import existing
@@ -35,31 +35,38 @@ _SHORTEST = 7  # Bytes: "use npm". A bare "yes" would lend the user's name to an
 _LONGEST = 900  # Characters, as many as a briefing gives whole.
 
 
-class QuoteError(SayonceError):
+class _QuoteError(Exception):
     """A quotation cannot stand as the user's rule. The message says why."""
 
 
-def save_quoted(
-    ctx: Context,
-    caller: Caller,
-    project: Project,
-    quote: str,
-    *,
-    reading: str,
-    kind: Kind,
-    replaces: Sequence[int] = (),
+def save_for_agent(
+    ctx: Context, caller: Caller, project: Project, note: Memory, replaces: Sequence[int], quote: str
+) -> tuple[Stored, str]:
+    """Save the quote as the user's rule, or else the agent's note. Also returns why a quote was refused."""
+    refusal = ""
+    if quote.strip():
+        try:
+            return _save_quoted(ctx, caller, project, note, replaces, quote), ""
+        except _QuoteError as error:
+            refusal = str(error)
+    return save(ctx, caller, project, note, note.kind, replaces), refusal
+
+
+def _save_quoted(
+    ctx: Context, caller: Caller, project: Project, note: Memory, replaces: Sequence[int], quote: str
 ) -> Stored:
-    """Save typed words as the user's rule. `reading`, the agent's wording, never becomes its text."""
+    """Save typed words as the user's rule. The note, the agent's reading of them, never becomes its text."""
     if not isinstance(ctx, LocalContext):
-        raise QuoteError("a team server sees no prompts, so it cannot check the quote")
+        raise _QuoteError("a team server sees no prompts, so it cannot check the quote")
     prompt, text = _typed_in(ctx, caller, project, quote)
     details = filled(Details(caught_by=CaughtBy.AGENT, headless=prompt.headless))
+    reading = note.text or note.title
     if reading.strip() and not find_quotation(reading, text) and not find_injection(reading):
         details["reading"] = one_line(reading, 600)
     draft = Memory(
         uid=digest(prompt.key, text),
         text=text,
-        kind=kind if kind in (Kind.FEEDBACK, Kind.DECISION, Kind.SECURITY) else Kind.RULE,
+        kind=note.kind if note.kind in (Kind.FEEDBACK, Kind.DECISION, Kind.SECURITY) else Kind.RULE,
         origin=Origin.USER,
         project_id=prompt.project_id,
         session=prompt.session,
@@ -73,7 +80,11 @@ def save_quoted(
     if not may_stand(prompt, text):
         return ingest.remember(ctx, replace(draft, status=Status.CANDIDATE), counts=False)
     with ctx.store.write():
-        olds = [existing(ctx.store, memory_id) for memory_id in replaces]
+        named = [existing(ctx.store, memory_id) for memory_id in replaces]
+        # A project's rule hides a global one that it contradicts, and ends none.
+        olds = [
+            old for old in named if old.project_id == draft.project_id and old.status is not Status.SUPERSEDED
+        ]
         for caught in ctx.store.memories.from_events([prompt.id]):
             if not caught.standing or caught.origin is not Origin.USER:
                 continue
@@ -100,9 +111,9 @@ def _typed_in(ctx: LocalContext, caller: Caller, project: Project, quote: str) -
     for prompt in prompts:
         if (text := find_quotation(quote, typed_text(prompt.text))) and BLANK not in text:
             if len(text.encode()) < _SHORTEST or len(text) > _LONGEST:
-                raise QuoteError("the quote should be one to a few sentences that state the rule")
+                raise _QuoteError("the quote should be one to a few sentences that state the rule")
             return prompt, text
-    raise QuoteError("the quote is not, word for word, in what the user typed in this session")
+    raise _QuoteError("the quote is not, word for word, in what the user typed in this session")
 
 
 def _sessions(ctx: LocalContext, caller: Caller, project: Project) -> Iterator[str]:
