@@ -260,3 +260,45 @@ def test_a_headless_prompt_is_never_called_the_users_later_word(shop, core):
     briefing = shop.briefing("codex")
     assert "says otherwise" in briefing
     assert "the later" not in briefing
+
+
+@pytest.fixture
+def gone(shop):
+    """An enforced line that has left its file."""
+    shop.write("CLAUDE.md", "Never run `make clean`.")
+    [line] = shop.lines().values()
+    mark(shop.core, USER, line.id, enforced=True)
+    shop.write("CLAUDE.md")
+    shop.lines()
+    return line
+
+
+@pytest.mark.parametrize("ruling", [Ruling.CONFIRM, Ruling.KEEP])
+def test_the_user_hears_that_an_enforced_line_is_gone_and_no_agent_can_hush_that(shop, gone, ruling):
+    with pytest.raises(NotAllowedError):
+        revise(shop.core, Caller(agent="codex"), gone.id, ruling)
+    assert "1 rule is waiting for review" in shop.briefing("claude-code")
+    [review] = shop.core.store.reviews.open(Filter())
+    assert review.memory_id == gone.id and "no longer has it" in review.evidence
+
+
+def test_the_refusal_says_that_the_line_is_gone_and_how_to_end_it(shop, gone):
+    refusal = shop.before("make clean")
+    assert "no longer has it" in refusal and f"sayonce enforce {gone.id} --off" in refusal
+
+
+def test_a_gone_line_that_the_user_retired_comes_back_with_its_file_unenforced(shop, gone):
+    revise(shop.core, USER, gone.id, Ruling.RETIRE)
+    assert not shop.before("make clean")
+    shop.write("CLAUDE.md", gone.text)
+    assert [(line.id, line.enforced, line.stale) for line in shop.lines().values()] == [
+        (gone.id, False, None)
+    ]
+
+
+def test_an_enforced_line_is_enforced_again_when_its_replacement_is_rejected(shop):
+    shop.write("CLAUDE.md", "Never run `make clean`.")
+    [line] = shop.lines().values()
+    mark(shop.core, USER, line.id, enforced=True)
+    revise(shop.core, USER, revise(shop.core, USER, line.id, Ruling.REWORD, FRIDAYS).memory.id, Ruling.REJECT)
+    assert "deny" in shop.before("make clean")

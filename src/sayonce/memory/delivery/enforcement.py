@@ -16,6 +16,11 @@ def refusal(rules: Sequence[Memory], call: ToolCall, workspace: Workspace) -> tu
         if not (trigger and trigger.forbids):
             continue
         denial = f"Refused by a rule that the user enforces: #{rule.id} {render.words(rule)}"
+        if rule.stale:
+            denial += (
+                f"\nTell the user that it may be outdated: {one_line(rule.stale, 120)}. "
+                f"Only they can end it, with `sayonce enforce {rule.id} --off` in their own terminal."
+            )
         if not trigger.asks:
             return rule, Answer(denial=render.block([denial]))
         way_out = (

@@ -106,7 +106,8 @@ def _store(ctx: LocalContext, draft: Memory) -> Memory | None:
         if line is None:
             stored = ingest.remember(ctx, draft, compare=False)
             return None if stored.outcome is ingest.Outcome.FORGOTTEN else stored.memory
-        if line.details.get("retired") == GONE:  # One that the user retired stays muted.
+        # One that the user retired while its file had it stays muted.
+        if line.status is Status.SUPERSEDED and GONE in (line.details.get("retired"), line.stale):
             line = transitions.rescan(ctx, transitions.activate(ctx, line))
         if line.stale == GONE:
             line = transitions.unflag(ctx, line, "it is back in its file")
