@@ -9,7 +9,19 @@ from itertools import islice
 
 from sayonce.errors import NotFoundError, SayonceError
 from sayonce.memory.context import LocalContext
-from sayonce.model import STANDING, Event, EventKind, Filter, Json, Kind, Memory, Session, Status, one_line
+from sayonce.model import (
+    STANDING,
+    Event,
+    EventKind,
+    Filter,
+    Json,
+    Kind,
+    Memory,
+    Origin,
+    Session,
+    Status,
+    one_line,
+)
 from sayonce.store import Store
 
 _LEARNED = 20
@@ -86,23 +98,34 @@ def _listed(sessions: Sequence[Session]) -> str:
 def _conversation(events: Sequence[Event], memories: Sequence[Memory]) -> list[str]:
     """Where raw events have expired, the memories made from them stand in."""
     moments = [(event.time, list(_event(event))) for event in events]
-    summarised = [memory for memory in memories if not memory.sources and not memory.standing]
-    for memory in summarised:
-        said = _speech("User", memory.time, memory.text) if memory.kind is Kind.PROMPT else [_item(memory)]
+    for memory in memories:
+        if memory.sources or memory.standing or memory.status is not Status.ACTIVE:
+            continue
+        speaker = "Generated" if memory.origin is Origin.AGENT else "User"
+        said = _speech(speaker, memory.time, memory.text) if memory.kind is Kind.PROMPT else [_item(memory)]
         moments.append((memory.time, said))
     return [line for _, lines in sorted(moments, key=lambda moment: moment[0]) for line in lines]
 
 
 def _event(event: Event) -> Iterator[str]:
     if event.kind in (EventKind.PROMPT, EventKind.REPLY):
-        speaker = "User" if event.kind is EventKind.PROMPT else "Subagent" if event.subagent else "Agent"
-        yield from _speech(speaker, event.time, event.text)
+        yield from _speech(_speaker(event), event.time, event.text)
     elif event.kind in _MARKERS:
         yield f"\n*{_MARKERS[event.kind]}*\n"
     elif call := event.tool:
         what = one_line(call.command or ", ".join(call.files), 200)
         result = " (refused)" if call.rejected else " (failed)" if call.failed else ""
         yield f"- {_escaped(call.name)} {_code(what)}".rstrip() + result
+
+
+def _speaker(event: Event) -> str:
+    if event.kind is EventKind.REPLY:
+        return "Subagent" if event.subagent else "Agent"
+    if event.details.get("generated"):
+        speaker = "User's choice" if event.details.get("chosen") else "Generated"
+    else:
+        speaker = "Headless run" if event.headless else "User"
+    return f"{speaker}, taken back" if event.details.get("rolled_back") else speaker
 
 
 def _speech(speaker: str, time: float, text: str) -> list[str]:
