@@ -142,3 +142,14 @@ def test_two_runs_at_once_send_and_store_once(stage):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda _: stage.run(), range(2)))
     assert len(stage.model.requests) == 1 and [rule.repeats for rule in stage.rules()] == [0]
+
+
+def test_no_reply_from_a_folder_that_was_excluded_later_is_sent(stage):
+    shop = stage.project()
+    stage.record(EventKind.REPLY, "Acme pays late.", cwd=f"{shop.root}/client")
+    stage.type("now tidy the cart", cwd=shop.root)
+    projects = stage.core.projects
+    projects.set_excluded(projects.place(f"{shop.root}/client", create=True), excluded=True)
+    stage.run()
+    [sent] = stage.model.requests
+    assert "tidy the cart" in sent and "Acme" not in sent

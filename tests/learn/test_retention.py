@@ -5,8 +5,9 @@ from learn.world import World, noise
 
 from sayonce.memory import ingest
 from sayonce.memory.delivery import notices
+from sayonce.memory.editing.sharing import set_shared
 from sayonce.memory.maintenance import disk, retention
-from sayonce.model import EventKind, Filter, Kind, Memory, Origin, Status
+from sayonce.model import Caller, EventKind, Filter, Kind, Memory, Origin, Status
 from sayonce.store import expiry
 
 
@@ -136,3 +137,11 @@ def test_notes_of_what_expired_do_not_pile_up_in_the_outbox(world, monkeypatch):
         expiry.trim_logs(world.core.store, 0)
         assert len(changes := world.core.store.memories.changes(0, 99)) == notes
     assert changes[0].uid == forgotten.uid
+
+
+def test_a_captured_fix_that_the_user_shared_does_not_expire(world: World) -> None:
+    private, shared = (world.keep(f"Fix {name}", Kind.FIX, origin=Origin.TOOL) for name in ("one", "two"))
+    set_shared(world.core, Caller(), [shared], shared=True)
+    world.wait(400)
+    world.dream()
+    assert [bool(world.current(fix)) for fix in (private, shared)] == [False, True]

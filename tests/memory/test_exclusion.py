@@ -21,6 +21,7 @@ from sayonce.errors import SayonceError
 from sayonce.importers.export import export_lines
 from sayonce.importers.formats import import_path
 from sayonce.memory.editing import projects
+from sayonce.memory.editing.exclusion import set_excluded
 from sayonce.memory.editing.save import save
 from sayonce.model import Caller, Filter, Kind, Memory, iso
 from sayonce.sources import backfill
@@ -376,3 +377,22 @@ def test_a_plan_to_forget_shows_an_agent_nothing_of_an_excluded_project(core):
     exclude(core, acme.root)
     shown = [json.dumps(plan_forgetting(core, one, chosen)) for one in (Caller(), Caller(agent="codex"))]
     assert [SECRET in plan for plan in shown] == [True, False]
+
+
+@pytest.mark.parametrize("excluded_first", [True, False])
+def test_a_deletion_takes_what_the_project_around_it_had_stored_of_its_files(core, excluded_first):
+    shop, inner = repository("shop"), repository("shop/client")
+    for file, word in (("client/plan.md", SECRET), ("cart.py", "walrus")):
+        given = {"file_path": str(shop.root / file), "content": word}
+        hook(core, "PostToolUse", shop.root, tool_name="Write", tool_input=given)
+        save(core, Caller(), core.projects.at(str(shop.root)), Memory(text=f"On {word}.", files=(file,)))
+    project = core.projects.at(str(inner.root))
+    if excluded_first:
+        project = set_excluded(core, project, excluded=True)
+    assert [projects.holdings(core, project)[name] for name in ("events", "memories")] == [1, 1]
+    projects.delete(core, project, lambda: None)
+    assert (on_disk(core, SECRET), core.store.events.count(), core.store.memories.count(Filter())) == (
+        [],
+        1,
+        1,
+    )

@@ -14,9 +14,9 @@ _BEHIND_A_SKILL = """m.uid IN (SELECT source.value
     FROM memories skill, json_each(skill.details, '$.made_from') source
     WHERE skill.kind = 'skill' AND skill.status != 'superseded' AND source.type = 'text')"""
 _KEPT = f"(m.pinned OR {_STANDING} AND NOT {_GUESS} OR {_BEHIND_A_SKILL})"
-_CAPTURED = f"""(m.origin IN ('tool', 'git') OR {_GUESS}
+_CAPTURED = f"""(NOT m.shared AND (m.origin IN ('tool', 'git') OR {_GUESS}
     OR m.origin IN ('user', 'agent') AND json_extract(m.details, '$.saved') IS NULL
-    AND m.kind IN ('prompt', 'observation', 'fix', 'session_summary') AND m.session IS NOT NULL)"""
+    AND m.kind IN ('prompt', 'observation', 'fix', 'session_summary') AND m.session IS NOT NULL))"""
 _IDLE_SINCE = "max(m.recorded_at, coalesce(m.used_at, 0), coalesce(m.repeated_at, 0))"
 # What a row costs beyond its text: keys and indexes, and for a memory its vector.
 _EVENT_OVERHEAD, _MEMORY_OVERHEAD = 350, 1_200
@@ -47,7 +47,7 @@ def events(store: Store, before: float) -> list[Row]:
 
 
 def memories(store: Store, before: float, *, captured: bool) -> list[Row]:
-    """Episodic ones: either those that were captured, or those that were saved or imported."""
+    """Episodic ones: either those that were captured, or those that were saved, imported or shared."""
     rows = store.db.rows(
         f"""SELECT m.id, m.kind, m.project_id, {_IDLE_SINCE},
             2 * length(CAST(m.title || m.details || m.text AS BLOB)) + {_MEMORY_OVERHEAD}

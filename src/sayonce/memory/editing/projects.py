@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sayonce.errors import SayonceError
 from sayonce.memory.context import LocalContext
-from sayonce.memory.editing import forget
+from sayonce.memory.editing import exclusion, forget
 from sayonce.memory.ingest import transitions
 from sayonce.memory.projects.exclusions import DELETED
 from sayonce.memory.queries import browse
@@ -124,8 +124,10 @@ def _contents(ctx: LocalContext, project: Project) -> tuple[list[Project], list[
     ]
     ids = tuple(one.id for one in projects)
     events = store.projects.events_of(ids, {f for one in projects for f in exclusions.folders(one)})
-    elsewhere = (m for m in store.memories.from_events(events) if m.project_id not in (*ids, None))
-    return projects, events, [*store.memories.find(Filter(projects=ids, statuses=())), *elsewhere]
+    events = sorted({*events, *(event.id for event in exclusion.events_around(ctx, project))})
+    around = [*store.memories.from_events(events), *exclusion.memories_around(ctx, project)]
+    elsewhere = {memory.id: memory for memory in around if memory.project_id not in (*ids, None)}
+    return projects, events, [*store.memories.find(Filter(projects=ids, statuses=())), *elsewhere.values()]
 
 
 def _row(store: Store, project: Project) -> Json:

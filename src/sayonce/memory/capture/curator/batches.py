@@ -81,11 +81,7 @@ def _events(ctx: LocalContext, ids: Sequence[int]) -> Iterator[Event]:
 
 
 def _typed(ctx: LocalContext, event: Event) -> str:
-    if not event.is_users_word:
-        return ""
-    if ctx.projects.exclusions.current.holder(filter(None, [event.cwd])):  # It was excluded afterwards.
-        return ""
-    return typed_text(_masked(ctx, event.text))
+    return typed_text(_sendable_text(ctx, event)) if event.is_users_word else ""
 
 
 def _reply_before(ctx: LocalContext, prompt: Event) -> str:
@@ -93,7 +89,12 @@ def _reply_before(ctx: LocalContext, prompt: Event) -> str:
     earlier = ctx.store.events.of_session(prompt.session or "", kinds, until=prompt.time, last=4)
     said = [event for event in earlier if event.id != prompt.id and not event.subagent]
     is_reply = said and said[-1].kind is EventKind.REPLY and said[-1].project_id == prompt.project_id
-    return _masked(ctx, said[-1].text) if is_reply else ""
+    return _sendable_text(ctx, said[-1]) if is_reply else ""
+
+
+def _sendable_text(ctx: LocalContext, event: Event) -> str:
+    """Return what may be sent of an event: nothing if its folder was excluded afterwards."""
+    return "" if ctx.projects.exclusions.current.holder([event.cwd]) else _masked(ctx, event.text)
 
 
 def _masked(ctx: LocalContext, text: str) -> str:

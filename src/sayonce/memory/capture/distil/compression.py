@@ -139,6 +139,7 @@ def _material(ctx: LocalContext, memory: Memory) -> Json:
     """Never a file's content or a search's results: only edits, commands and the reply."""
     events = ctx.store.events.get_many(memory.sources)
     prompts = ctx.store.threads.before(events[0], 1, EventKind.PROMPT)
+    prompts = [prompt for prompt in prompts if not ctx.projects.exclusions.current.holder([prompt.cwd])]
     steps = list(filter(None, map(_step, events)))
     share = _MATERIAL_LIMIT // 2 // max(1, len(steps))
 
