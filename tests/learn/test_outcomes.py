@@ -8,7 +8,7 @@ from sayonce.model import Kind, Memory
 
 def results(world: World, memory: Memory) -> list[str | None]:
     world.wait(1)
-    outcomes.connect(world.core)
+    outcomes.record_outcomes(world.core)
     return [delivery.outcome for delivery in world.core.store.deliveries.of_memory(memory.id)]
 
 
@@ -54,7 +54,7 @@ def test_fix_is_judged_by_the_failing_command(world: World, failures: list[bool]
     world.run("uv sync")
     for failed in failures:
         world.run("pytest -q | tail", failed=failed)
-        outcomes.connect(world.core)
+        outcomes.record_outcomes(world.core)
 
     assert results(world, fix) == [expected]
 

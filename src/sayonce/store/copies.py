@@ -9,6 +9,7 @@ from sayonce.store import Store
 from sayonce.store.database import as_json
 
 Opening = Sequence[str]  # The first words of a phrase. A match is only a reason to look closer.
+_QUOTING_COLUMNS = (("reviews", "evidence"), ("reviews", "reason"), ("deliveries", "trigger"))
 _LIKE = "EXISTS (SELECT 1 FROM json_each(?1) pattern WHERE {} LIKE pattern.value)"
 
 
@@ -25,7 +26,7 @@ def rewrite_the_rest(store: Store, openings: Sequence[Opening], blank: Callable[
     db, patterns = store.db, [_patterns(openings)]
     quoting = f"SELECT entry FROM journal WHERE {_LIKE.format('change')}"
     db.run(f"DELETE FROM journal WHERE entry IN ({quoting})", patterns)
-    for table, column in (("reviews", "evidence"), ("reviews", "reason"), ("deliveries", "trigger")):
+    for table, column in _QUOTING_COLUMNS:
         for rowid, text in db.rows(
             f"SELECT rowid, {column} FROM {table} WHERE {_LIKE.format(column)}", patterns
         ):
@@ -36,7 +37,7 @@ def rewrite_the_rest(store: Store, openings: Sequence[Opening], blank: Callable[
 
 def rewrite_quotations(store: Store, change: Callable[[str], str]) -> None:
     """Apply `change` to the words in every review and delivery."""
-    for table, column in (("reviews", "evidence"), ("reviews", "reason"), ("deliveries", "trigger")):
+    for table, column in _QUOTING_COLUMNS:
         for rowid, text in store.db.rows(f"SELECT rowid, {column} FROM {table} WHERE {column} != ''"):
             if (changed := change(text)) != text:
                 store.db.run(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [changed, rowid])

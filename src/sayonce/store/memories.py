@@ -97,7 +97,7 @@ class Memories:
         return self.select("m.project_id = ? AND m.shared ORDER BY m.time DESC", [project_id])
 
     def replacing(self, uid: str) -> list[Memory]:
-        return self.select("m.replaces != '[]' AND instr(m.replaces, ?)", [as_json(uid)])
+        return self.replacing_any([uid])
 
     def replacing_any(self, uids: Sequence[str]) -> list[Memory]:
         listed = f"EXISTS (SELECT 1 FROM json_each(m.replaces) old WHERE {among('old.value')})"

@@ -19,10 +19,6 @@ class Threads:
         self._db = db
         self._events = events
 
-    def count_waiting(self, kinds: Sequence[EventKind]) -> int:
-        sql = f"SELECT count(*) FROM events WHERE NOT distilled AND {among('kind')}"
-        return int(self._db.value(sql, [as_json(list(kinds))]))
-
     def is_waiting(self, event: Event) -> bool:
         return bool(self._db.value("SELECT NOT distilled FROM events WHERE id = ?", [event.id]))
 

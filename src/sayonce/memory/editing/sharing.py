@@ -79,7 +79,7 @@ def shared_in(store: Store, project_id: str) -> list[Memory]:
 
 def was_replaced_in_private(store: Store, old: Memory) -> bool:
     """Return whether a private memory took its place. For the team, it then still stands."""
-    successors = store.memories.replacing_any([old.uid])
+    successors = store.memories.replacing(old.uid)
     return any(
         not (new.shared or new.origin is Origin.TEAM)
         and (old.valid_until or 0) <= max(new.last_said, old.time)

@@ -24,7 +24,7 @@ _BATCH = 500
 def dream(ctx: LocalContext, projects: Sequence[str | None] = (), *, dry_run: bool = False) -> Json:
     """Consolidate these projects, or all. Retention always concerns the whole store."""
     with _one_at_a_time:
-        outcomes.connect(ctx)
+        outcomes.record_outcomes(ctx)
         changes: list[DreamChange] = []
         for project_id in projects or (None, *(project.id for project in ctx.store.projects.all())):
             if not ctx.scheduler.stopping:

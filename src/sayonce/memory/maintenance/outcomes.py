@@ -31,7 +31,8 @@ HELPED = (Result.FETCHED, Result.CHANGED, Result.PASSED)
 DID_NOT_HELP = (Result.IGNORED, Result.FAILED, Result.REPEATED)
 
 
-def connect(ctx: LocalContext) -> None:
+def record_outcomes(ctx: LocalContext) -> None:
+    """Store the result of each delivery that has one by now."""
     now = ctx.now()
     for memory in activity.said_again(ctx.store, Filter(statuses=()), now - _REPEATS_LOOKED_AT):
         _connect_repeats(ctx.store, memory)

@@ -21,7 +21,7 @@ _TOOK_HOLD = (Status.ACTIVE, Status.SUPERSEDED)
 
 def stats(ctx: LocalContext, scope: tuple[str | None, ...], last_days: int = 0) -> Json:
     """Days and weeks are those of the local clock, and a week starts on Monday."""
-    outcomes.connect(ctx)
+    outcomes.record_outcomes(ctx)
     today = date.fromtimestamp(ctx.now())
     mondays = [today - timedelta(days=today.weekday(), weeks=back) for back in reversed(range(WEEKS))]
     dates = [today - timedelta(days=back) for back in reversed(range(last_days))]

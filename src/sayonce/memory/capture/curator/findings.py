@@ -51,7 +51,7 @@ def _store(ctx: LocalContext, prompt: Event, finding: Finding, ids: dict[str, in
     may_change = not (prompt.headless or finding.doubtful)
     old = _standing(ctx.store, ids.get(finding.replaces)) if may_change else None
     olds = [old] if old and old.project_id == draft.project_id and old.last_said < draft.time else []
-    if settled := [memory for memory in taken if finding.doubtful or not _is_open(memory)]:
+    if settled := [memory for memory in taken if finding.doubtful or not _is_unsettled_guess(memory)]:
         return _replacing(ctx, Stored(settled[0], Outcome.UNCHANGED), olds, draft.time)
     same = _standing(ctx.store, ids.get(finding.repeats))
     if same and same.origin is Origin.USER and same.id not in {memory.id for memory in taken}:
@@ -125,7 +125,7 @@ def _span(words: str, text: str) -> tuple[int, int] | None:
     return (at, at + len(words)) if (at := text.find(words)) >= 0 else None
 
 
-def _is_open(memory: Memory) -> bool:
+def _is_unsettled_guess(memory: Memory) -> bool:
     """Tell whether it is a guess on which nobody has ruled. One that lapsed was merely not taken up."""
     if memory.status is Status.SUPERSEDED:
         return bool(memory.details.get("lapsed"))

@@ -36,7 +36,7 @@ _LONG_TURN = 1_800.0
 
 
 def pending(store: Store) -> int:
-    return store.threads.count_waiting(KINDS)
+    return store.events.count_waiting(KINDS)
 
 
 def step(ctx: LocalContext) -> bool:

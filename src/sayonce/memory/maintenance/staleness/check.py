@@ -8,7 +8,7 @@ from pathlib import Path
 from sayonce.details import without
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import transitions
-from sayonce.memory.maintenance.staleness.citations import Citation, Sort, citations
+from sayonce.memory.maintenance.staleness.citations import Citation, CitationKind, citations
 from sayonce.memory.maintenance.staleness.renames import Trace, absent, trace_citations
 from sayonce.memory.maintenance.staleness.trunk import Trunk, find_trunk
 from sayonce.model import STANDING, Filter, Kind, Memory, Project, Status, iso
@@ -54,7 +54,7 @@ def _watched(store: Store, project: Project) -> list[int]:
 
 def _come_back(trunk: Trunk, memories: list[Memory]) -> list[int]:
     lost = {
-        memory.id: {Citation(Sort(sort), name) for sort, name in memory.details["gone"]}
+        memory.id: {Citation(CitationKind(sort), name) for sort, name in memory.details["gone"]}
         for memory in memories
         if memory.stale and "gone" in memory.details
     }

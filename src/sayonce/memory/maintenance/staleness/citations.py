@@ -31,20 +31,20 @@ _SYMBOL = re.compile(r"[A-Za-z_]\w{2,79}", re.ASCII)
 _COMPOUND = re.compile(r"[a-z][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]")
 
 
-class Sort(StrEnum):
+class CitationKind(StrEnum):
     PATH = "path"
     SYMBOL = "symbol"
     DEPENDENCY = "dependency"
 
 
 class Citation(NamedTuple):
-    sort: Sort
+    sort: CitationKind
     name: str
 
 
 def citations(memory: Memory) -> list[Citation]:
     """Generous: a name counts only once a commit has been seen to take it out of the project."""
-    found = [Citation(Sort.PATH, file) for file in memory.files]
+    found = [Citation(CitationKind.PATH, file) for file in memory.files]
     if memory.kind is not Kind.FIX:  # Its text quotes an error, whose names were the trouble.
         parts = list(clauses_of(memory.current_text[:_LONGEST]))
         cited = [citation for clause in parts for citation in _relied_on(clause)]
@@ -62,15 +62,15 @@ def _relied_on(clause: Clause) -> Iterator[Citation]:
         for word in bare(written).split():
             word = word.strip("()").partition(":")[0].removeprefix("./")
             if is_path(word) or re.fullmatch(r"[\w.-]+(?:/[\w.-]+)+", word):
-                yield Citation(Sort.PATH, word)
+                yield Citation(CitationKind.PATH, word)
                 if is_path(word):
                     continue
             name = word.partition("(")[0].rpartition(".")[2]
             code = written[0] == "`" or "(" in written or _COMPOUND.search(name)
             if code and _SYMBOL.fullmatch(name) and not _is_only_a_style(name):
-                yield Citation(Sort.SYMBOL, name)
+                yield Citation(CitationKind.SYMBOL, name)
             if not banned and (package := package_name(word)) and _may_be_package(before, written, after):
-                yield Citation(Sort.DEPENDENCY, package)
+                yield Citation(CitationKind.DEPENDENCY, package)
 
 
 def _is_only_a_style(name: str) -> bool:

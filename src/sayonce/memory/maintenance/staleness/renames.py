@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sayonce.language.triggers.trigger import package_name
-from sayonce.memory.maintenance.staleness.citations import Citation, Sort
+from sayonce.memory.maintenance.staleness.citations import Citation, CitationKind
 from sayonce.memory.maintenance.staleness.trunk import CODE, MANIFESTS, Commit, Trunk
 
 _MOST_RENAMES = 8
@@ -27,14 +27,21 @@ class Trace:
 
 
 def absent(trunk: Trunk, cited: Collection[Citation]) -> set[Citation]:
-    def names(sort: Sort) -> set[str]:
+    def names(sort: CitationKind) -> set[str]:
         return {name for other, name in cited if other is sort}
 
-    listing = "".join(f"\n/{file}/" for file in trunk.files) if names(Sort.PATH) else ""
+    listing = "".join(f"\n/{file}/" for file in trunk.files) if names(CitationKind.PATH) else ""
     return {
-        *(Citation(Sort.PATH, path) for path in names(Sort.PATH) if f"/{path.strip('/')}/" not in listing),
-        *(Citation(Sort.SYMBOL, name) for name in trunk.lacking(names(Sort.SYMBOL), CODE)),
-        *(Citation(Sort.DEPENDENCY, name) for name in trunk.lacking(names(Sort.DEPENDENCY), MANIFESTS)),
+        *(
+            Citation(CitationKind.PATH, path)
+            for path in names(CitationKind.PATH)
+            if f"/{path.strip('/')}/" not in listing
+        ),
+        *(Citation(CitationKind.SYMBOL, name) for name in trunk.lacking(names(CitationKind.SYMBOL), CODE)),
+        *(
+            Citation(CitationKind.DEPENDENCY, name)
+            for name in trunk.lacking(names(CitationKind.DEPENDENCY), MANIFESTS)
+        ),
     }
 
 
@@ -43,8 +50,6 @@ def trace_citations(
 ) -> dict[Citation, Trace]:
     """Trace the citations that a commit of this period took out, and that have not come back."""
     found: dict[Citation, Trace] = {}
-    if not cited or not trunk.has_commits(period):
-        return found
     current = {citation: citation for citation in cited}
     for _ in range(_MOST_RENAMES):
         steps = _last_steps(trunk, period, absent(trunk, set(current.values())))
@@ -58,22 +63,22 @@ def trace_citations(
 
 
 def _last_steps(trunk: Trunk, period: Sequence[str], missing: set[Citation]) -> dict[Citation, Trace]:
-    paths, symbols, packages = ({name for other, name in missing if other is sort} for sort in Sort)
+    paths, symbols, packages = ({name for other, name in missing if other is sort} for sort in CitationKind)
     steps: dict[Citation, Trace] = {}
     for commit in trunk.moves(period) if paths else ():
         listing = "".join(f"\n/{file}/" for file in commit.moves)
         for path in (path for path in paths if f"/{path.strip('/')}/" in listing):
-            steps[Citation(Sort.PATH, path)] = _path_trace(commit, path)
+            steps[Citation(CitationKind.PATH, path)] = _path_trace(commit, path)
     for commit in trunk.edits(period, CODE, symbols) if symbols else ():
         for symbol in symbols.intersection(re.findall(r"\w+", "\n".join(commit.removed))):
-            steps[Citation(Sort.SYMBOL, symbol)] = _symbol_trace(commit, symbol)
+            steps[Citation(CitationKind.SYMBOL, symbol)] = _symbol_trace(commit, symbol)
     for commit in trunk.edits(period, MANIFESTS) if packages else ():
         for package in packages & _declared(commit.removed):
-            steps[Citation(Sort.DEPENDENCY, package)] = Trace(commit, package, gone=True)
+            steps[Citation(CitationKind.DEPENDENCY, package)] = Trace(commit, package, gone=True)
     return {
         citation: trace
         for citation, trace in steps.items()
-        if not (citation.sort is Sort.PATH and trace.gone and trunk.ignores(citation.name))
+        if not (citation.sort is CitationKind.PATH and trace.gone and trunk.ignores(citation.name))
     }
 
 
