@@ -104,6 +104,10 @@ def test_what_claude_code_was_told_codex_knows_once_the_user_trusts_the_hooks(ho
         assert FINNISH in told.partition("in the user's words")[2]
         assert IN_THE_FILE in told.partition("Rules in CLAUDE.md")[2]
         assert told.count(IN_THE_FILE) == told.count(IN_BOTH_FILES) == 1
+        home.settle()  # Only its transcript shows that `codex exec` may be a script too.
+        [waiting] = (memory for memory in home.everything() if memory["status"] == "candidate")
+        assert waiting["text"] == SWAHILI
+        home.run("review", waiting["id"], "confirm", cwd=project)
         told = claude.converse("What next?", Step("Nothing."))[0]
         assert SWAHILI in told.partition("in the user's words")[2]
         assert "to-do list: Cover the refund" in told
