@@ -132,6 +132,17 @@ def test_a_briefing_needs_neither_the_web_stack_nor_the_model():
     assert not {"fastapi", "pydantic", "mcp", "numpy", "onnxruntime", "httpx2"} & set(loaded)
 
 
+def test_a_hook_that_is_answered_does_not_import_os(home):
+    home.settle()
+    hook = [sys.executable, "-IS", "-Ximporttime", Path(sayonce.__file__).parent / "edge/hook.py"]
+    payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(home.path)})
+    done = subprocess.run(
+        [*hook, home.store, "claude-code"], input=payload, capture_output=True, text=True, env=home.env
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "sayonce.edge.ipc" in imported and not {"os", "json", "re"} & imported
+
+
 AS_ON_WINDOWS = """
 import json, os, subprocess, types
 from sayonce.edge import spawn

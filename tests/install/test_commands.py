@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import Home, eventually, processes_of
 
-from sayonce.edge import hook
+from sayonce.edge import relay
 
 INSTALL = ("install", "--yes", "--no-backfill")
 SETTINGS = '\ufeff{"model": "opus", "hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}]}}'
@@ -175,4 +175,4 @@ def test_a_hook_gives_up_before_its_agent_would_and_no_agent_waits_over_ten_seco
         text = (user.path / file).read_text("utf-8")
         seconds = [int(timeout) / per_second for timeout in re.findall(r'"timeout": (\d+)', text)]
         assert len(seconds) == len(re.findall(r'"command": "(?!/bin/sh")', text)) > 0
-        assert hook._patience() < min(seconds) and max(seconds) <= 10
+        assert relay._patience() < min(seconds) and max(seconds) <= 10

@@ -6,11 +6,10 @@ A message is a line with two lengths, then `key=value` fields between NUL bytes,
 """
 
 import _socket
-import os
 import sys
 import time
 
-from sayonce.edge import VERSION, paths
+from sayonce.edge import VERSION, paths, system
 
 MAX_BODY = 64 << 20
 NONCE_BYTES = 16
@@ -71,8 +70,8 @@ def proof(token: str, side: bytes, nonce: bytes, port: int) -> bytes:
 
 def _connect(home: str, deadline: float) -> _socket.socket:
     port = 0
-    if not os.path.exists(address := os.path.join(home, paths.SOCKET)):
-        with open(os.path.join(home, paths.LINE_PORT), "rb") as file:
+    if not system.exists(address := home + system.SEP + paths.SOCKET):
+        with open(home + system.SEP + paths.LINE_PORT, "rb") as file:
             port = int(digits) if (digits := file.read(5)).isdigit() else 0
         if not 0 < port < 65_536:
             raise ConnectionError("no port is noted")
@@ -102,7 +101,7 @@ def _connect_to_port(connection: _socket.socket, port: int) -> None:
 def _exchange_proofs(connection: _socket.socket, token: str, port: int, deadline: float) -> None:
     import hmac
 
-    connection.sendall(nonce := os.urandom(NONCE_BYTES))
+    connection.sendall(nonce := system.urandom(NONCE_BYTES))
     if not hmac.compare_digest(read(connection, PROOF_BYTES, deadline), proof(token, b"daemon", nonce, port)):
         raise ConnectionError("another program holds the daemon's port")
     connection.sendall(proof(token, b"client", read(connection, NONCE_BYTES, deadline), port))

@@ -1,6 +1,9 @@
-"""Where sayonce keeps its files. Plain strings, since importing pathlib would double a hook's time."""
+"""Where sayonce keeps its files.
 
-import os
+Every hook imports this, so paths are plain strings, and `os` is imported only where a hook seldom goes.
+"""
+
+from sayonce.edge.system import SEP, exists, getcwd, variable
 
 DATABASE = "memory.db"
 CONFIG = "config.toml"
@@ -26,32 +29,38 @@ LAUNCHERS = "bin"
 TRIALS = "trials"  # Where `verify` runs agents: a folder for each run.
 TRIAL_STORE = ".trial-store"  # In such a folder, beside the copy of the project.
 TRIAL_ON = "on"  # In that store, for as long as the run has memory.
-CODE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))  # The folder that holds the package.
+CODE = __file__.rsplit(SEP, 3)[0]  # The folder that holds the package.
 
 
 def home() -> str:
-    chosen = os.environ.get("SAYONCE_HOME") or os.path.join("~", ".sayonce")
+    import os
+
+    chosen = variable("SAYONCE_HOME") or os.path.join("~", ".sayonce")
     return serving(os.path.abspath(os.path.expanduser(chosen)))
 
 
 def serving(home: str) -> str:
     """The store for this process: `home`, unless the process is part of a trial."""
-    for place in (current_folder(), os.environ.get("SAYONCE_HOME", "")):
+    for place in (current_folder(), variable("SAYONCE_HOME")):
         if trial := trial_at(home, place):
-            return os.path.join(trial, TRIAL_STORE)
+            return trial + SEP + TRIAL_STORE
     return home
 
 
 def trial_at(home: str, place: str) -> str:
     """The folder of the trial that holds this place, if any."""
-    if os.sep + TRIALS + os.sep not in place:
+    if SEP + TRIALS + SEP not in place:
         return ""
+    import os
+
     trials = os.path.join(os.path.realpath(home), TRIALS, "")
-    return trials + place.removeprefix(trials).partition(os.sep)[0] if place.startswith(trials) else ""
+    return trials + place.removeprefix(trials).partition(SEP)[0] if place.startswith(trials) else ""
 
 
 def private_folder(*parts: str) -> str:
     """Make each missing level of this folder owner-only, and return its path."""
+    import os
+
     path = ""
     for part in parts:
         path = os.path.join(path, part)
@@ -60,19 +69,19 @@ def private_folder(*parts: str) -> str:
 
 
 def disabled(home: str) -> bool:
-    if home.endswith(os.sep + TRIAL_STORE) and not os.path.exists(os.path.join(home, TRIAL_ON)):
+    if home.endswith(SEP + TRIAL_STORE) and not exists(home + SEP + TRIAL_ON):
         return True
-    return os.environ.get("SAYONCE_DISABLED", "") not in ("", "0")
+    return variable("SAYONCE_DISABLED") not in ("", "0")
 
 
 def token(home: str) -> str:
-    with open(os.path.join(home, TOKEN), encoding="utf-8", errors="replace") as file:
+    with open(home + SEP + TOKEN, encoding="utf-8", errors="replace") as file:
         return file.read().strip()
 
 
 def trouble(home: str) -> str:
     try:
-        with open(os.path.join(home, TROUBLE), encoding="utf-8", errors="replace") as file:
+        with open(home + SEP + TROUBLE, encoding="utf-8", errors="replace") as file:
             return file.read(600).strip()
     except OSError:
         return ""
@@ -80,11 +89,13 @@ def trouble(home: str) -> str:
 
 def current_folder() -> str:
     try:
-        return os.getcwd()
+        return getcwd()
     except OSError:  # It was deleted.
-        return os.environ.get("PWD", "")
+        return variable("PWD")
 
 
 def owner_only(path: str, flags: int) -> int:
     """An `opener` for `open`."""
+    import os
+
     return os.open(path, flags, 0o600)
