@@ -61,7 +61,9 @@ def target(*samples):
 
 
 def files(pattern):
-    return [path.read_bytes() for path in sorted(TESTS.glob(pattern))]
+    paths = sorted(TESTS.glob(pattern))
+    assert paths, f"No seed is at {pattern}"
+    return [path.read_bytes() for path in paths]
 
 
 def lines_of(*patterns):
@@ -138,7 +140,7 @@ def shell_lines(core, data):
     matching(rule, ToolCall(name="Bash", action=Action.RUN, command=text_of(data)))
 
 
-@target(*lines_of("rules/cues.txt", "rules/wordings.txt", "rules/pairs/development.txt"))
+@target(*lines_of("rules/triggers.txt", "rules/enforcement.txt", "rules/pairs/development.txt"))
 def statements(core, data):
     text = text_of(data)
     one, other = text[: len(text) // 2], text[len(text) // 2 :]
