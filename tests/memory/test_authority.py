@@ -54,7 +54,7 @@ def unsure(monkeypatch):
     monkeypatch.setattr(prompts, "detect", detect)
 
 
-def said(core, project, text, session="one", responder=None):
+def said(core, project, text, session="one"):
     event = Event(
         key=f"{session}{core.now()}",
         kind=EventKind.PROMPT,
@@ -66,7 +66,7 @@ def said(core, project, text, session="one", responder=None):
         cwd=project.root,
     )
     call = HookCall(agent="codex", session=session, cwd=project.root, events=(event,), moment=Moment.PROMPT)
-    return (responder or Hooks(core)).respond(call, [ingest.record(core, event)])
+    return Hooks(core).respond(call, [ingest.record(core, event)], list)
 
 
 def saved(core, project, text, caller=USER, **options):

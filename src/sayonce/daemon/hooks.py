@@ -8,7 +8,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -18,14 +18,15 @@ from sayonce.edge.fallback import UNCHECKED
 from sayonce.errors import UnavailableError
 from sayonce.memory import ingest
 from sayonce.memory.capture import distil
-from sayonce.memory.capture.prompts import process_prompt
+from sayonce.memory.capture.prompts import process_for_answer
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import Responder
 from sayonce.memory.maintenance import deadlines
-from sayonce.model import Answer, Event, EventKind, HookCall, Json, Moment
+from sayonce.model import Answer, Event, EventKind, HookCall, Json, Memory, Moment
 from sayonce.sources.instructions.watcher import InstructionWatcher
 
 logger = logging.getLogger(__name__)
+Recalled = Callable[[], list[Memory]]  # Waits for what a prompt recalls.
 
 
 class Hooks:
@@ -54,14 +55,24 @@ class Hooks:
             reply = ipc.Fields()
             answer = _unless_broken(lambda: self._responder.enforce(call), Answer(notice=UNCHECKED))
             if answer is None:
-                try:
-                    stored = self._record(call, fields, payload)
-                except UnavailableError as error:  # What is already known can still be told.
-                    reply, stored = {"error": str(error)}, []
-                answer = _unless_broken(lambda: self.respond(call, stored)) or Answer()
+                with self.recalling(call) as recalled:
+                    try:
+                        stored = self._record(call, fields, payload)
+                    except UnavailableError as error:  # What is already known can still be told.
+                        reply, stored = {"error": str(error)}, []
+                    answer = _unless_broken(lambda: self.respond(call, stored, recalled)) or Answer()
             return reply, agents.render_answer(fields["agent"], _completed(payload, fields), answer).encode()
 
-    def respond(self, call: HookCall, stored: Sequence[Event]) -> Answer:
+    @contextlib.contextmanager
+    def recalling(self, call: HookCall) -> Iterator[Recalled]:
+        """Recall for a prompt while it is stored and read: the model needs no interpreter's lock."""
+        if call.moment is Moment.PROMPT:
+            with ThreadPoolExecutor(1) as beside:
+                yield beside.submit(self._responder.recall, call).result
+        else:
+            yield list
+
+    def respond(self, call: HookCall, stored: Sequence[Event], recalled: Recalled) -> Answer:
         """Capture what the call's new events hold, then deliver what the agent should know."""
         ctx = self._ctx
         if call.moment is None or call.tool:
@@ -76,12 +87,9 @@ class Hooks:
                 self.instructions.catch_up(call.cwd, project)
         if call.moment is not Moment.PROMPT or project.excluded:
             return self._responder.respond(call, stored)
-        # Side by side, since each spends most of its time in the model, outside the interpreter's lock.
-        with ThreadPoolExecutor(1) as beside:
-            recalling = beside.submit(self._responder.recall, call, project)
-            prompts = [event for event in stored if event.kind is EventKind.PROMPT]
-            caught = [one for prompt in prompts for one in process_prompt(ctx, prompt)]
-        return self._responder.respond(call, stored, caught, recalling.result())
+        prompts = [event for event in stored if event.kind is EventKind.PROMPT]
+        caught = [one for prompt in prompts for one in process_for_answer(ctx, prompt)]
+        return self._responder.respond(call, stored, caught, recalled())
 
     def answered_too_late(self, fields: ipc.Fields, raw: bytes) -> None:
         payload = payloads.parse(raw) if fields.get("verb") == "hook" else None

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sayonce.language.detect.grammar import Parse, is_for_all_projects, kind_of, parse
-from sayonce.language.detect.scoring import Scorer, Thresholds, scorer_for
+from sayonce.language.detect.scoring import HOPELESS, Scorer, Thresholds, scorer_for
 from sayonce.language.detect.statements import Statement, statements_in
 from sayonce.language.subjects import is_chore
 from sayonce.language.text.sentences import without_quotations
@@ -25,6 +25,7 @@ SHORT_PROMPT = (
 _MAX_SURE = 8
 _FAINT = 2.5  # How far below a candidate's score terse news, such as "staging moved to 7300", may lie.
 _TERSE = 10  # Words. A longer sentence that orders nothing is a report, and only seems to change a rule.
+_PROMISING = -1.0  # By wording. Below this, the model seldom makes a candidate likely.
 _MAX_GUESSES = 3  # Candidates that only the scorer speaks for.
 _MAX_READ = 2_000  # Characters from each end of a prompt, and from its middle.
 _LEAST_COST = 40  # Of a sentence, in characters.
@@ -92,6 +93,19 @@ def detect(prompt: str, embedder: Embedder | None = None, *, after_objection: bo
     return choose(prompt, weigh(prompt, scorer), scorer.thresholds, after_objection=after_objection)
 
 
+def may_need_answer(prompt: str) -> bool:
+    """Return whether, by its wording, it may state, change or repeat a rule, or be worth asking about.
+
+    Any other prompt gives at most a weak candidate, so no hook need wait for the model to read it.
+    """
+    found = [] if is_chore(prompt) else weigh(prompt, scorer_for(None))
+    short = _is_short(found)
+    return any(
+        _is_plain(one) or one.score > _PROMISING or (short and one.score > HOPELESS and _asserts(one))
+        for one in found
+    )
+
+
 def weigh(prompt: str, scorer: Scorer) -> list[Scored]:
     statements = _within_budget(statements_in(prompt))
     parses = [parse(statement.text) for statement in statements]
@@ -101,22 +115,19 @@ def weigh(prompt: str, scorer: Scorer) -> list[Scored]:
 def choose(
     prompt: str, found: Sequence[Scored], at: Thresholds, *, after_objection: bool = False
 ) -> list[Catch]:
-    # What follows "You are a reviewer" is the script of one task.
-    scripted = bool(found) and _ROLE.within(found[0].parsed.normal)
-    short = not scripted and sum(len(one.statement.sentence) for one in found) <= SHORT_PROMPT
+    short = _is_short(found)
     corrects = after_objection or any(one.parsed.objects for one in found[:2])
     catches, covered = [], 0
     for index, one in enumerate(found):
         parsed, statement = one.parsed, one.statement
-        plain = not parsed.doubtful and (parsed.plain or _RULES_HEADING.within(statement.heading))
+        plain = _is_plain(one)
         faint = not plain and one.score < at.candidate
         if parsed.passing or statement.start < covered:
             continue
         if faint and (one.score < at.candidate - _FAINT or parsed.doubtful or not short):
             continue
         start, end = _extent(prompt, found, index)
-        firm = short and not parsed.doubtful and (start < statement.start or not parsed.points_back)
-        firm = firm and (plain or parsed.directive or len(statement.sentence.split()) <= _TERSE)
+        firm = short and _asserts(one) and (start < statement.start or not parsed.points_back)
         sure = firm and (plain or (one.score >= at.sure and _reads_as_a_rule(prompt, one)))
         text = replace(statement, sentence=prompt[start:end]).text
         covered = covered if faint else end
@@ -134,6 +145,22 @@ def choose(
             )
         )
     return _capped(catches)
+
+
+def _is_short(found: Sequence[Scored]) -> bool:
+    # What follows "You are a reviewer" is the script of one task.
+    scripted = bool(found) and _ROLE.within(found[0].parsed.normal)
+    return not scripted and sum(len(one.statement.sentence) for one in found) <= SHORT_PROMPT
+
+
+def _is_plain(one: Scored) -> bool:
+    return not one.parsed.doubtful and (one.parsed.plain or _RULES_HEADING.within(one.statement.heading))
+
+
+def _asserts(one: Scored) -> bool:
+    """Return whether it orders something, or is terse news."""
+    is_terse = len(one.statement.sentence.split()) <= _TERSE
+    return not one.parsed.doubtful and (_is_plain(one) or one.parsed.directive or is_terse)
 
 
 def _reads_as_a_rule(prompt: str, one: Scored) -> bool:

@@ -10,7 +10,7 @@ from sayonce.details import Details, filled
 from sayonce.edge.redact import MASK
 from sayonce.language.blanking import BLANK, words_of
 from sayonce.language.compare import Relation
-from sayonce.language.detect import Catch, detect
+from sayonce.language.detect import Catch, detect, may_need_answer
 from sayonce.language.excerpts import without_pleasantries
 from sayonce.memory import ingest
 from sayonce.memory.capture.headless import demote_if_headless
@@ -37,6 +37,14 @@ _LOOK_BACK = 12  # Events.
 _MAX_CATCHES = 50
 _RESENT_WITHIN = 200  # Prompts.
 _MOSTLY = 0.7
+
+
+def process_for_answer(ctx: LocalContext, prompt: Event) -> list[Stored]:
+    """Process a prompt now if the hook's answer may depend on it, and otherwise once that has been sent."""
+    if may_need_answer(prompt.text) or withdrawal_in(prompt.text):
+        return process_prompt(ctx, prompt)
+    ctx.scheduler.after_answer(partial(process_prompt, ctx, prompt))
+    return []
 
 
 def process_prompt(ctx: LocalContext, prompt: Event) -> list[Stored]:

@@ -102,8 +102,10 @@ class Responder:
         self._log(reply)
         return answer
 
-    def recall(self, call: HookCall, project: Project) -> list[Memory]:
+    def recall(self, call: HookCall) -> list[Memory]:
         """Return the memories that bear on the call's prompt, and that its session does not hold yet."""
+        if (project := self._project(call, register=False)).excluded:
+            return []
         return relevance.bearing_on(
             self._ctx,
             _prompt_of(call),
