@@ -1,6 +1,6 @@
-"""How fast is search against the plain way, how does it grow, and where does HNSW pay?
+"""How fast is search against the plain way, how does it grow, and what does the shortlist by signs miss?
 
-    python benchmarks/search_speed.py FOLDER [--sizes 50000 100000 500000]
+    python benchmarks/search_speed.py FOLDER [--sizes 50000 500000]
 
 FOLDER holds a corpus.jsonl of one project and a queries.jsonl. The corpus is imported and embedded, then
 copied to each size with its vectors disturbed. The plain way is every word joined by OR in FTS5 plus a
@@ -20,11 +20,10 @@ from pathlib import Path
 import numpy as np
 from searching import scratch_core
 
+from sayonce.embed.arrays import best
 from sayonce.embed.base import quantised, unit
-from sayonce.embed.hnsw import Hnsw
 from sayonce.memory.context import LocalContext
 from sayonce.memory.queries import search
-from sayonce.memory.search.index.cache import HNSW_FROM
 from sayonce.memory.search.searchable import passages_of
 from sayonce.model import Filter
 from sayonce.rows import read_all
@@ -116,29 +115,29 @@ def plain_search(core: LocalContext) -> Callable[[str], object]:
     return search
 
 
-def compare_hnsw(core: LocalContext, hnsw: Hnsw, where: Filter, queries: Sequence[str]) -> float:
-    """Prints both times, and returns the share of the exact top 20 that HNSW finds."""
-    mirror, model = core.index.cache, core.index.embedding.model
-    table, scope = mirror.table(model), mirror.catalog.select(where)
-    vectors = dict(zip(queries, model.embed(queries) - mirror.centre(table, scope), strict=True))
-    ways = {
-        "scan": lambda query: table.nearest(vectors[query], scope.mask, 100),
-        "hnsw": lambda query: table.nearest_among(
-            hnsw.rows_near(vectors[query], 200), vectors[query], scope.mask, 100
-        ),
-    }
-    times = milliseconds(ways, queries)
-    share = np.mean(
-        [len(np.intersect1d(*(way(query)[:20] for way in ways.values()))) / 20 for query in queries]
-    )
-    print(f"  scan {times['scan'][0]:.1f} ms, HNSW {times['hnsw'][0]:.1f} ms with {share:.3f} of the top 20")
-    return float(share)
+def compare_shortlist(core: LocalContext, where: Filter, queries: Sequence[str]) -> float:
+    """Print the time of a shortlist of 200, and return the share of the exact top 20 that it holds."""
+    cache, model = core.index.cache, core.index.embedding.model
+    table, scope = cache.table(model), cache.catalog.select(where)
+    centre, vectors = cache.centre(model, table, scope), dict(zip(queries, model.embed(queries), strict=True))
+    cosines = np.full((len(queries), len(scope.mask)), -1, np.float32)
+    for part in np.array_split(np.flatnonzero(scope.mask), scope.count // 2_000 + 1):
+        entries, exact = cache.exact(model, part)
+        cosines[:, entries] = [exact.centred_cosines(vectors[query], centre) for query in queries]
+
+    def shortlist(query: str) -> np.ndarray:
+        return table.shortlist(vectors[query] - centre, scope.mask, 200)
+
+    taken = milliseconds({"signs": shortlist}, queries)["signs"][0]
+    held = np.array([np.isin(best(row, 20), shortlist(q)) for q, row in zip(queries, cosines, strict=True)])
+    print(f"  shortlist: {taken:.1f} ms, {held.mean():.3f} of the top 20, {held[:, :5].mean():.3f} of 5")
+    return float(held.mean())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[50_000, 100_000, 500_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[50_000, 500_000])
     options = parser.parse_args()
     rows = [row for _, row in read_all(options.folder / "queries.jsonl")]
     queries = list(dict.fromkeys(row["query"] for row in rows))
@@ -147,12 +146,10 @@ def main() -> None:
         print(f"{core.index.embedder_name} embeds at {rate:.2f} of its bare rate")
         core.index.catch_up()
         where = Filter(projects=core.projects.scope(core.projects.named(rows[0]["project"])))
-        originals, mirror, first, small = core.store.entries.count(), core.index.cache, None, None
+        originals, first = core.store.entries.count(), None
         for size in options.sizes:
             grow(core, originals, size)
-            mirror.warm([where], lambda: None)
-            while mirror.extend_hnsw():
-                pass
+            core.index.cache.warm([where], lambda: None)
             jobs = {"ours": lambda query: search.search(core, query, where, LIMIT)}
             times = milliseconds(jobs | ({"plain": plain_search(core)} if first is None else {}), queries)
             ours = times["ours"]
@@ -164,12 +161,7 @@ def main() -> None:
             )
             checks[f"{size:,} against {against}"] = max(ratio) <= (0.5 if first is None else 3)
             first = ours if first is None else first
-            if size < HNSW_FROM:
-                small = small or Hnsw(mirror.table(core.index.embedding.model))
-                while small.extend():
-                    pass
-            share = compare_hnsw(core, mirror.hnsw or small, where, queries[:150])
-            checks[f"HNSW at {size:,}"] = share >= 0.97
+            checks[f"the shortlist at {size:,}"] = compare_shortlist(core, where, queries[:100]) >= 0.97
     missed = [name for name, held in checks.items() if not held]
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 

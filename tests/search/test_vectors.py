@@ -14,9 +14,9 @@ from harness import SAYONCE, eventually
 from search.finding import Shelf
 
 from sayonce.embed.base import quantised, unit
-from sayonce.embed.hnsw import Hnsw
-from sayonce.embed.table import VectorTable
-from sayonce.memory.search.index import cache
+from sayonce.embed.calibrated import Calibrated
+from sayonce.embed.exact import ExactVectors
+from sayonce.embed.signs import SignTable
 
 
 def stored_models(home):
@@ -188,43 +188,53 @@ def test_a_killed_import_and_lost_vectors_are_reported_and_mended(home):
 
 def test_starting_the_core_loads_nothing_heavy():
     script = "import sys, sayonce.memory.delivery.responder\n"
-    script += "print({'numpy', 'onnxruntime', 'usearch'} & set(sys.modules))"
+    script += "print({'numpy', 'onnxruntime'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 
-@pytest.fixture
-def table():
-    chance = np.random.default_rng(1)
-    rows = quantised(chance.standard_normal((1_500, 8)) @ chance.standard_normal((8, 64)))
-    table = VectorTable(64)
-    table.add([(key, rows[3 * key : 3 * key + 3].tobytes()) for key in range(500)])
-    return table
+class Lopsided:
+    """A model whose vectors all point much the same way, as those of E5 do."""
+
+    name = "lopsided"
+
+    def __init__(self, width, offset):
+        self.chance = np.random.default_rng(1)
+        self.topics = self.chance.standard_normal((40, width))
+        self.shared = offset * unit(self.chance.standard_normal(width))
+
+    def embed(self, texts):
+        return unit(self.shared + unit(self.chance.standard_normal((len(texts), 40)) @ self.topics)).astype(
+            "f4"
+        )
 
 
-@pytest.mark.parametrize("step", [1, 2, 10])
-def test_the_scan_and_hnsw_agree_with_plain_arithmetic(table, step):
-    allowed, rows = np.arange(500) % step == 0, unit(table.rows.astype(np.float32))
-    hnsw = Hnsw(table)
-    for _ in range(40):  # The rest stays outside the graph, as new rows do.
-        hnsw.extend()
-    for query in rows[::100]:
-        expected = np.argsort(-np.where(allowed, (rows @ query).reshape(-1, 3).max(axis=1), -1))[:10]
-        near = hnsw.rows_near(query, 60 * step)
-        for found in (table.nearest(query, allowed, 10), table.nearest_among(near, query, allowed, 10)):
-            assert found.tolist() == expected.tolist()
+@pytest.mark.parametrize(("width", "offset", "step"), [(384, 0, 1), (384, 0, 10), (384, 3, 1), (300, 0, 2)])
+def test_a_shortlist_by_signs_holds_the_nearest_texts(width, offset, step):
+    model = Calibrated(Lopsided(width, offset))
+    rows, allowed = quantised(model.embed([""] * 21_000)), np.arange(7_000) % step == 0
+    table, exact = SignTable(model.origin), ExactVectors(rows.tobytes(), [3] * 7_000, width)
+    table.add([(key, rows[3 * key : 3 * key + 3].tobytes()) for key in range(7_000)])
+    held = []
+    for query in model.embed([""] * 20):
+        cosines = (unit(rows.astype("f4")) @ query).reshape(-1, 3).max(axis=1)
+        assert exact.cosines(query) == pytest.approx(cosines, abs=1e-5)
+        shortlist = table.shortlist(query - model.origin, allowed, 200)
+        assert len(set(shortlist)) == 200 and allowed[shortlist].all()
+        held += np.isin(np.argsort(-np.where(allowed, cosines, -1))[:10], shortlist).tolist()
+    assert np.mean(held) >= 0.98
 
 
-def test_forgetting_leaves_no_word_entity_or_vector_behind(core, monkeypatch):
-    monkeypatch.setattr(cache, "HNSW_FROM", 50)
+def test_forgetting_leaves_no_word_entity_or_vector_behind(core):
     shelf = Shelf(core)
     shelf.fill(f"Parcel {number} left the depot" for number in range(250))
     secret = shelf.add("Replaced ZanzibarLedger with QuokkaLedger")
     shelf.embed("simhash")
     assert shelf.search("zanzibar ledger", 1)[0].id == secret.id
-    assert core.index.cache.hnsw
+    model = core.index.embedding.model
+    assert core.index.cache.table(model).size == 251
 
     forget(core, [secret])
     assert shelf.texts("zanzibar ledger") == [] and core.store.vectors.count("simhash", 256) == 250
-    assert core.index.cache.hnsw is None
+    assert core.index.cache.table(model).size == 250
     on_disk = b"".join(path.read_bytes().lower() for path in core.home.rglob("*") if path.is_file())
     assert b"anzibar" not in on_disk and b"uokka" not in on_disk

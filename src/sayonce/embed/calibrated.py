@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from sayonce.embed.base import Embedder, Vectors, quantised, unit
+from sayonce.embed.base import Embedder, Vectors, quantised
+from sayonce.embed.exact import ExactVectors
 from sayonce.errors import UnavailableError
 
 _UNRELATED = (
@@ -31,6 +32,9 @@ class Calibrated:
         self._baseline = min(
             0.95, float((unrelated @ unrelated.T)[np.triu_indices(len(unrelated), 1)].mean())
         )
+        mean = unrelated.mean(axis=0)
+        # What all its vectors share: next to nothing for MiniLM, and most of their length for E5.
+        self.origin: Vectors = mean * max(0.0, self._baseline) / max(1e-9, float(mean @ mean))
         self._gibberish = probes[len(_UNRELATED) :]
         self.vector = lru_cache(maxsize=32)(self._vector)  # One prompt is asked about several times.
 
@@ -53,10 +57,8 @@ class Calibrated:
 
     def cosines(self, vector: Vectors, packed: Sequence[bytes]) -> list[float]:
         """Return the cosine to the nearest passage of each stored text."""
-        rows = np.frombuffer(b"".join(packed), np.int8).reshape(-1, self.width)
-        starts = np.cumsum([0, *(len(data) // self.width for data in packed[:-1])])
-        best = np.maximum.reduceat(unit(rows.astype(np.float32)) @ vector, starts)
-        return [float(value) for value in best]
+        counts = [len(data) // self.width for data in packed]
+        return [float(value) for value in ExactVectors(b"".join(packed), counts, self.width).cosines(vector)]
 
     def noise(self, vector: Vectors) -> float:
         """Return the vector's closeness to gibberish, which a real match must exceed."""

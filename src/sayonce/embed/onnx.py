@@ -45,7 +45,7 @@ class OnnxEmbedder:
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         try:
-            onnxruntime = import_runtime()
+            onnxruntime = _import_runtime()
             import tokenizers
         except ImportError as error:
             raise UnavailableError(
@@ -107,7 +107,7 @@ class OnnxEmbedder:
         return self._session.run(outputs, feed), mask
 
 
-def import_runtime() -> Any:
+def _import_runtime() -> Any:
     # The runtime and the hub's client read these when they are imported; their own switches come too late.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,5 +1,6 @@
 """The vectors table. Each row names its model, so two models can never be mixed."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from sayonce.store.database import Database, among, as_json
@@ -8,7 +9,7 @@ Stored = tuple[int, bytes]  # An id, and the vectors of its passages end to end.
 
 # A row of the wrong size is damaged, or another model went by this name. It counts as missing.
 _SOUND = "model = ? AND typeof(data) = 'blob' AND passages > 0 AND length(data) = passages * ?"
-_PAGE = 2_000
+_PAGE = 500
 
 
 class Vectors:
@@ -29,6 +30,18 @@ class Vectors:
         while rows := self._db.committed_rows(sql, [last, model, width, _PAGE]):
             last = rows[-1][0]
             yield [(entry, data) for _, entry, data in rows]
+
+    def of_entries(
+        self, model: str, width: int, entries: Sequence[int]
+    ) -> tuple[list[int], list[int], bytes]:
+        """Return those entries that have vectors, how many each has, and the vectors end to end."""
+        # As one row: after each, the thread would wait for the interpreter again. SQLite joins only text.
+        [(found, counts, data)] = self._db.committed_rows(
+            "SELECT json_group_array(entry), json_group_array(passages), group_concat(hex(data), '') "
+            f"FROM vectors WHERE {among('entry')} AND {_SOUND}",
+            [as_json(list(entries)), model, width],
+        )
+        return json.loads(found), json.loads(counts), bytes.fromhex(data or "")
 
     def by_digest(self, model: str, width: int, digests: Sequence[str]) -> dict[str, bytes]:
         one = f"SELECT data FROM vectors WHERE digest = asked.value AND {_SOUND} LIMIT 1"

@@ -63,7 +63,6 @@ def all_jobs(ctx: LocalContext, hooks: Hooks, curator: Curator) -> list[Job]:
             after_notify=1.0,
             pending=linker.pending,
         ),
-        Job("hnsw", lambda: ctx.index.cache.extend_hnsw()),
         Job("shed", ctx.index.shed_dead_vectors, 600.0),
         Job("enforcement", ctx.standing.signal_enforcement, 3_600.0),
         Job("warmth", partial(search.warm_up, ctx), 3_600.0, after_notify=5.0),

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sayonce.memory.search.local import LocalSource
 
 _EMBEDDED_AT_ONCE = 6  # Of the memories that `cosines` is asked about before the background got to them.
-MOST_GAPS, MOST_DEAD_VECTORS = 500_000, 10_000  # Fewer cost up to 30 and 4 MB.
+MOST_GAPS, MOST_DEAD_VECTORS = 500_000, 50_000  # Fewer cost up to 30 and 3 MB.
 _REPAIR = "Run `sayonce doctor --repair`."
 
 
@@ -111,7 +111,7 @@ class Index:
     def catch_up(self) -> None:
         """Do now what the daemon's jobs do in the background."""
         self.embedding.open()
-        while self.embedding.step() | self.linker.step() | self.cache.extend_hnsw():
+        while self.embedding.step() | self.linker.step():
             pass
 
     def purge(self) -> None:

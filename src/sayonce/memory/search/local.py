@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,6 +26,8 @@ from sayonce.store import Store
 
 _EMPTY_PROMPT = 2  # Words.
 _MOST_WORDS = 256
+_SHORTLIST = 2  # Times as many as are wanted.
+_LEAST_NEAREST = 100
 RELATED = 0.22
 
 
@@ -41,16 +43,13 @@ def source_for(
     read: int = 1_000,
 ) -> Iterator[LocalSource]:
     """The cache is held still meanwhile. The model reads the first `read` characters."""
-    words = _words_of(query)
     with ThreadPoolExecutor(1) as beside:  # The model runs outside the interpreter's lock.
         reading = beside.submit(_vector_of, embedding, query, model, read)
+        # The cache is not held for a wait that has no bound.
+        if model and not (model.in_process and cache.table(model)) and reading.result() is not None:
+            cache.load(model, lambda: None)
         with cache.current():
-            cache.words.read_ahead(words)
-    vector = reading.result()
-    if model and vector is not None:
-        cache.load(model, lambda: None)
-    with cache.current():
-        yield LocalSource(store, cache, words, where, model, vector)
+            yield LocalSource(store, cache, _words_of(query), where, model, reading.result)
 
 
 def read_query(
@@ -79,17 +78,22 @@ class LocalSource:
         words: list[str],
         where: Filter,
         model: Calibrated | None,
-        vector: Vectors | None,
+        vector: Callable[[], Vectors | None],
     ) -> None:
+        """`vector` waits for the model, so what needs only words is best asked first."""
         self._store, self._cache, self._catalog = store, cache, cache.catalog
-        self._words, self._model, self._vector = words, model, vector
+        self._words, self._model, self._await_vector = words, model, vector
         # What is rare, and what is usual in meaning, is judged on the whole project.
         self.scope = self._catalog.select(Filter(projects=where.projects))
         self.allowed: Mask = self._catalog.select(where).mask
         self.terms = cache.words.terms(words, self.scope)
         self._keyword = cache.words.scores(self.terms)
-        self._table = cache.table(model) if vector is not None else None
-        self._centre = cache.centre(self._table, self.scope) if self._table else None
+        self._table = cache.table(model)
+        self._centre = cache.centre(model, self._table, self.scope) if model and self._table else None
+
+    @property
+    def _vector(self) -> Vectors | None:
+        return self._await_vector()
 
     def nominate(self, count: int, period: Period | None) -> Keys:
         found = [self.by_keyword(self.allowed, count), self.by_vector(self.allowed, count)]
@@ -107,13 +111,14 @@ class LocalSource:
         return best(self._keyword * allowed, count)
 
     def by_vector(self, allowed: Mask, count: int, *, centred: bool = True) -> Keys:
-        if self._table is None or self._vector is None or self._centre is None:
+        """Return a shortlist, in no exact order, that is long enough to hold the nearest `count`."""
+        if self._model is None or self._table is None or self._centre is None or self._vector is None:
             return np.zeros(0, np.int64)
-        vector = self._vector - self._centre if centred else self._vector
-        return self._cache.nearest(self._table, vector, allowed, count)
+        direction = self._vector - (self._centre if centred else self._model.origin)
+        return self._table.shortlist(direction, allowed, _SHORTLIST * count)
 
     def nearest(self, count: int) -> Keys:
-        return self.by_vector(self.allowed, count, centred=False)
+        return self.by_vector(self.allowed, max(count, _LEAST_NEAREST), centred=False)
 
     def words_in(self, keys: Keys) -> Scores:
         held = np.zeros((len(keys), len(self.terms)), np.float32)
@@ -123,6 +128,13 @@ class LocalSource:
                 held[entries.take(entries.searchsorted(narrow), mode="clip") == narrow, column] = term.rarity
         return held
 
+    def shared_rarity(self) -> Scores:
+        """Return, for every entry, the summed rarity of the query's words that it has."""
+        shared = np.zeros(len(self.allowed), np.float32)
+        for term in self.terms:
+            np.add.at(shared, term.postings.entries, np.float32(term.rarity))
+        return shared
+
     def select(self, where: Filter) -> Selection:
         return self._catalog.select(where)
 
@@ -131,9 +143,14 @@ class LocalSource:
 
     def closeness(self, keys: Keys) -> tuple[Scores, Scores]:
         """Return the calibrated closeness, and the cosine from the project's centre. NaN for no vector."""
-        if self._table is None or self._vector is None or self._centre is None or self._model is None:
-            return np.full(len(keys), np.nan, np.float32), np.full(len(keys), np.nan, np.float32)
-        plain, centred = self._table.cosines(self._vector, self._centre, keys)
+        plain, centred = np.full((2, len(keys)), np.nan, np.float32)
+        if self._model is None or self._centre is None or self._vector is None:
+            return plain, centred
+        found, exact = self._cache.exact(self._model, keys)
+        order = np.argsort(keys)
+        places = order[np.searchsorted(keys, found, sorter=order)]
+        plain[places] = exact.cosines(self._vector)
+        centred[places] = exact.centred_cosines(self._vector, self._centre)
         # "Thanks" and "go on" are near to everything and about nothing.
         empty = self._catalog.asks[keys] & (self._catalog.length[keys] <= _EMPTY_PROMPT)
         return self._model.closeness(plain) * ~empty, centred

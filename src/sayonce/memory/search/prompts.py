@@ -7,8 +7,9 @@ from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sayonce.embed.arrays import Keys, Scores, best
+from sayonce.embed.arrays import Keys, Mask, Scores, best
 from sayonce.language.subjects import is_correction
 from sayonce.memory.search.index.catalog import Selection
 from sayonce.memory.search.indexer import Index
@@ -63,28 +64,41 @@ def bearing_on(
         store, cache, index.embedding, prompt, where, model=model if usable else None, read=_READ
     ) as source:
         standing = source.select(Filter(projects=scope, kinds=STANDING))
-        keys = np.unique(
-            np.concatenate(
-                [
-                    find(among, _DEPTH)
-                    for find in (source.by_keyword, source.by_vector)
-                    for among in (source.allowed, standing.mask)
-                ]
-            )
-        )
+        said = source.by_keyword(source.select(Filter(projects=scope, kinds=_SAID)).mask, _DEPTH)
+        corrections = _corrections(store, source, said)
+        history = source.allowed & _specific(source, bystanders)
+        found = [
+            find(among, _DEPTH)
+            for find in (source.by_keyword, source.by_vector)
+            for among in (history, standing.mask)
+        ]
+        keys = np.unique(np.concatenate(found))
         margins = _margins(source, keys, standing, bystanders)
         hits = [Hit(int(keys[place]), float(margins[place]), ()) for place in best(margins, _DEPTH)]
         by_id = {key: hit for key, hit in source.memory_ids(hits).items() if key not in exclude}
-        said = source.by_keyword(source.select(Filter(projects=scope, kinds=_SAID)).mask, _DEPTH)
-        nearby = source.memory_ids([Hit(int(key), 0.0, ()) for key in said])
     distinct: dict[str, Memory] = {}
     for memory in with_scores(store.memories.get_many(list(by_id)), by_id):
         discarded = memory.kind is Kind.COMMIT and UNREACHABLE_TAG in memory.tags
         if memory.session != session and not (discarded or memory.is_kept_by(agent)):
             distinct.setdefault(text_digest(memory.text), memory)
-    texts = store.memories.texts_of(list(nearby))
-    corrections = store.memories.get_many([key for key in nearby if is_correction(texts.get(key, ""))])
     return Recall(list(distinct.values()), corrections)
+
+
+def _corrections(store: Store, source: LocalSource, keys: Keys) -> list[Memory]:
+    ids = list(source.memory_ids([Hit(int(key), 0.0, ()) for key in keys]))
+    texts = store.memories.texts_of(ids)
+    return store.memories.get_many([one for one in ids if is_correction(texts.get(one, ""))])
+
+
+def _specific(source: LocalSource, bystanders: int) -> Mask:
+    """Return which share enough words. No earlier "Remove the unused imports" would help."""
+    total = source.scope.count
+    least = min(_SPECIFIC[0] * float(_crowd(total - bystanders)), _SPECIFIC[1])
+    return source.shared_rarity() >= least * math.log(2 + total)
+
+
+def _crowd(count: ArrayLike) -> Scores:
+    return np.asarray(np.log10(np.maximum(1, np.divide(count, _FEW))))
 
 
 def _margins(source: LocalSource, keys: Keys, standing: Selection, bystanders: int) -> Scores:
@@ -94,8 +108,7 @@ def _margins(source: LocalSource, keys: Keys, standing: Selection, bystanders: i
     coverage = words.sum(axis=1) / max(1e-9, sum(term.rarity for term in source.terms))
     by_words = shared * np.sqrt(coverage)
     # Rules compete with rules, so that a long history does not silence them.
-    is_standing = standing.mask[keys]
-    crowd = np.log10(np.maximum(1, (np.where(is_standing, standing.count, total) - bystanders) / _FEW))
+    crowd = _crowd(np.where(standing.mask[keys], standing.count, total) - bystanders)
     closeness = source.closeness(keys)[0]
     terse = 0.1 * (max(0, 3 - len(source.terms)) + np.maximum(0, 4 - source.lengths(keys)))
     margins = np.where(
@@ -104,6 +117,4 @@ def _margins(source: LocalSource, keys: Keys, standing: Selection, bystanders: i
         * ((np.count_nonzero(words, axis=1) >= 2) & (coverage >= _LEAST_COVERAGE)),
         closeness + _WORD_CREDIT * by_words - _BAR - _BAR_RISE * crowd,
     )
-    # "Remove the unused imports" has been done many times before, and none of them helps.
-    specific = is_standing | (shared >= np.minimum(_SPECIFIC[0] * crowd, _SPECIFIC[1]))
-    return np.asarray((margins - terse) * specific, np.float32)
+    return np.asarray(margins - terse, np.float32)

@@ -75,11 +75,6 @@ class Bm25:
                     )
                     self._kept_size += len(new.entries)
 
-    def read_ahead(self, words: Sequence[str]) -> None:
-        """Cache the long postings of a query's first words, so that `terms` need not wait for them."""
-        for stem in dict.fromkeys(self._keywords.stems(words[:_MOST_TERMS])):
-            self.postings(stem)
-
     def terms(self, words: Sequence[str], scope: Selection) -> list[Term]:
         found = []
         for place, (stem, repeats) in enumerate(Counter(self._keywords.stems(words)).items()):

@@ -1,29 +1,24 @@
-"""The in-memory copy of the search index: catalog, postings and vectors, kept in step under one lock."""
+"""The in-memory copy of the search index: catalog, postings and signs, kept in step under one lock."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sayonce.embed.arrays import Keys, Mask, numbers
+from sayonce.embed.arrays import Keys, numbers
 from sayonce.embed.base import Vectors
 from sayonce.embed.calibrated import Calibrated
-from sayonce.embed.table import VectorTable
+from sayonce.embed.exact import ExactVectors
+from sayonce.embed.signs import SignTable
 from sayonce.memory.search.index.bm25 import Bm25
 from sayonce.memory.search.index.catalog import Catalog, Selection
 from sayonce.model import Filter
 from sayonce.store import Store
 
-if TYPE_CHECKING:
-    from sayonce.embed.hnsw import Hnsw
-
-# Memories in a scope. Below this, a scan is fast and saves a second copy of every vector.
-HNSW_FROM = 100_000
-_HNSW_LAG = 0.05  # The share of rows that it may lack, which are scanned.
+_CENTRE_SAMPLE = 1_024
 
 
 class IndexCache:
@@ -35,8 +30,7 @@ class IndexCache:
         self.catalog = Catalog(store.entries)
         self.words = Bm25(store.keywords, self.catalog)
         self._model: Calibrated | None = None
-        self._table: VectorTable | None = None
-        self.hnsw: Hnsw | None = None
+        self._table: SignTable | None = None
         self._loading = threading.Lock()
 
     @contextmanager
@@ -59,22 +53,24 @@ class IndexCache:
             pause()
         for scope in scopes:
             with self.current():
-                self.catalog.select(scope)
+                selection = self.catalog.select(scope)
+                if self._model and self._table and not scope.kinds:
+                    self.centre(self._model, self._table, selection)
             pause()
 
-    def table(self, model: Calibrated | None) -> VectorTable | None:
-        """Return this model's vectors, or None until they are loaded."""
+    def table(self, model: Calibrated | None) -> SignTable | None:
+        """Return the signs of this model's vectors, or None until they are loaded."""
         return self._table if model is self._model else None
 
     def load(self, model: Calibrated, pause: Callable[[], None]) -> None:
         with self._loading:
             if model is not self._model:
-                table = VectorTable(model.width)
+                table = SignTable(model.origin)
                 for page in self._store.vectors.pages(model.name, model.width):
                     table.add(page)
                     pause()
                 with self._lock:
-                    self._model, self._table, self.hnsw = model, table, None
+                    self._model, self._table = model, table
                     self.catalog.forget_centres()
 
     def add_vectors(self, model: Calibrated, rows: Sequence[tuple[int, bytes]]) -> None:
@@ -98,32 +94,19 @@ class IndexCache:
             dead = table.size - table.rows_of(self.catalog.alive[: self.catalog.size]) if table else 0
             return dead / table.size if table and dead >= at_least else 0.0
 
-    def centre(self, table: VectorTable, scope: Selection) -> Vectors:
-        held = int(np.count_nonzero(scope.mask & table.held(len(scope.mask))))
-        if scope.centre is None or abs(held - scope.centre[0]) > 0.05 * held:
-            scope.centre = held, table.centre(scope.mask)
+    def exact(self, model: Calibrated, entries: Keys) -> tuple[Keys, ExactVectors]:
+        """Read the vectors of those entries that have any."""
+        found, counts, data = self._store.vectors.of_entries(model.name, model.width, entries.tolist())
+        return np.array(found, np.int64), ExactVectors(data, counts, model.width)
+
+    def centre(self, model: Calibrated, table: SignTable, scope: Selection) -> Vectors:
+        """Return the mean of a scope's vectors. It is worked out again once their number has moved."""
+        held = scope.mask & table.held(len(scope.mask))
+        count = int(np.count_nonzero(held))
+        if scope.centre is None or abs(count - scope.centre[0]) > 0.05 * count:
+            sample = np.flatnonzero(held)[:: count // _CENTRE_SAMPLE + 1]
+            scope.centre = count, self.exact(model, sample)[1].centre()
         return scope.centre[1]
-
-    def nearest(self, table: VectorTable, query: Vectors, allowed: Mask, count: int) -> Keys:
-        hnsw, wanted = self.hnsw, int(np.count_nonzero(allowed))
-        if hnsw and wanted >= HNSW_FROM and table.size - hnsw.covered < _HNSW_LAG * table.size:
-            rows = hnsw.rows_near(query, 2 * count * len(allowed) // wanted)
-            if len(found := table.nearest_among(rows, query, allowed, count)) == count:
-                return found
-        return table.nearest(query, allowed, count)
-
-    def extend_hnsw(self) -> bool:
-        """Build a little of the graph, if the store is large enough for one. False when there is no more."""
-        table, hnsw = self._table, self.hnsw
-        if table is None or np.count_nonzero(self.catalog.alive) < HNSW_FROM:
-            return False
-        if hnsw is None:
-            from sayonce.embed.hnsw import Hnsw
-
-            hnsw = Hnsw(table)
-            with self._lock:
-                self.hnsw = hnsw if table is self._table else None
-        return hnsw.extend()
 
     def refresh_importance(self) -> None:
         """Read every importance again: it fades without passing through the outbox."""
