@@ -7,6 +7,7 @@ import pytest
 from harness import eventually
 
 from sayonce.daemon.hooks import Hooks
+from sayonce.edge.fallback import may_enforce
 from sayonce.errors import NotAllowedError
 from sayonce.language.detect import Catch
 from sayonce.memory import ingest
@@ -181,14 +182,13 @@ def test_an_agents_rewording_that_the_user_accepts_is_theirs_and_stays_enforced(
 
 
 def test_the_hook_waits_for_the_daemon_only_while_a_rule_is_enforced(core, project):
-    signal = core.home / "enforcing"
     old = saved(core, project, "Never run npm.")
-    assert not signal.exists()
+    assert not may_enforce(str(core.home))
     mark(core, USER, old.id, enforced=True)
     new = saved(core, project, "Never run npm or yarn.", replaces=[old.id])
-    assert new.enforced and signal.exists()
+    assert new.enforced and may_enforce(str(core.home))
     revise(core, USER, new.id, Ruling.RETIRE)
-    assert not signal.exists()
+    assert not may_enforce(str(core.home))
 
 
 def test_the_command_line_in_an_agents_shell_speaks_as_the_agent(home):

@@ -9,6 +9,7 @@ from team.machine import settle
 
 from sayonce import Client, links
 from sayonce.client import Connection
+from sayonce.edge.fallback import may_enforce
 from sayonce.errors import NotAllowedError, SayonceError, UnavailableError
 from sayonce.memory import ingest
 from sayonce.memory.editing import revise, sharing, undo
@@ -197,7 +198,7 @@ def test_own_machines_get_private_rules_with_their_marks(member, server, issue):
     settle(laptop, desktop, bob)
     assert desktop.active() == {CAUGHT, PNPM, "Use floats."}
     assert desktop.find(PNPM).enforced and desktop.find(CAUGHT).pinned
-    assert (desktop.core.home / "enforcing").exists()
+    assert may_enforce(str(desktop.core.home))
     desktop.mark(PNPM, enforced=False), laptop.mark(PNPM, pinned=True), desktop.join()
     settle(desktop, laptop, bob)
     assert laptop.find(PNPM).pinned and desktop.find(PNPM).pinned
@@ -222,7 +223,7 @@ def test_enforcing_a_teammates_rule_holds_here_and_for_those_words(trio, in_plac
     bob.mark(PNPM, enforced=True)
     settle(*trio)
     assert [one.find(PNPM).enforced for one in trio] == [False, True, False]
-    assert (bob.core.home / "enforcing").exists()
+    assert may_enforce(str(bob.core.home))
     if in_place:
         ingest.rewrite(alice.core, replace(alice.find(PNPM), text="Never use git.", title="Never use git."))
     else:

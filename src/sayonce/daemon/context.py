@@ -28,9 +28,10 @@ def open_context(
     health, scheduler = Health(), Scheduler()
     settings = _SettingsFile(home, health).current
     store = Store(home / paths.DATABASE)
+    standing = StandingCache(store, home / paths.NOTHING_ENFORCED)
     if not store.state.get("installed_at"):
         store.state.set("installed_at", now())
-    standing = StandingCache(store, home / paths.ENFORCING)
+        standing.signal_enforcement()
     return LocalContext(
         store=store,
         events=LocalEventLog(store),

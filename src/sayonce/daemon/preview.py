@@ -27,7 +27,7 @@ class _Uncached(StandingCache):
 def preview(ctx: LocalContext, project: Project, text: str, *, is_command: bool) -> Json:
     """Return what the agent and the user would be told, and each memory as the call would leave it."""
     store = ctx.store
-    ctx = replace(ctx, standing=_Uncached(store, ctx.home / paths.ENFORCING))
+    ctx = replace(ctx, standing=_Uncached(store, ctx.home / paths.NOTHING_ENFORCED))
     call = _call(ctx, project, text, is_command=is_command)
     with ctx.scheduler.foreground(), store.db.rolled_back():
         last_change, last_id = store.memories.last_change(), store.db.last_id("memories")

@@ -26,7 +26,7 @@ def cope(
     if (payload := payloads.parse(raw)) is None:
         return b""
     event = str(payload.get("hook_event_name", "")).lower()
-    must_check = event in _BEFORE_TOOL and os.path.exists(os.path.join(home, paths.ENFORCING))
+    must_check = event in _BEFORE_TOOL and may_enforce(home)
     if (must_check and output is None) or (absent and event in _WORTH_WAITING):
         reply, output = _wait_for_answer(home, fields, raw, deadline + (_TO_ENFORCE if must_check else 0))
         if output is not None and "error" not in reply:
@@ -53,6 +53,12 @@ def cope(
     if not output and trouble and payload.get("hook_event_name") == "SessionStart":
         return json.dumps(session_warning(trouble)).encode()
     return output or b""
+
+
+def may_enforce(home: str) -> bool:
+    """Return whether a rule may be enforced. One may, until a daemon has said that none is."""
+    has_store = os.path.exists(os.path.join(home, paths.DATABASE))
+    return has_store and not os.path.exists(os.path.join(home, paths.NOTHING_ENFORCED))
 
 
 def _wait_for_answer(

@@ -40,13 +40,13 @@ class StandingCache:
             self._store.after_commit(self.signal_enforcement)
 
     def signal_enforcement(self) -> None:
-        """Make the signal file exist exactly while some rule is enforced. Only then does a tool call wait."""
+        """Make the signal file exist exactly while no rule is enforced. Without it, a tool call waits."""
         with self._signalling, contextlib.suppress(OSError):  # A job tries again.
             rules = self._store.memories.find(Filter(kinds=STANDING, origins=(*ENFORCEABLE, Origin.IMPORT)))
             if any(rule.enforced for rule in rules):
-                self._signal.touch()
-            else:
                 self._signal.unlink(missing_ok=True)
+            else:
+                self._signal.touch()
 
     def _clear(self) -> None:
         with self._lock:
