@@ -20,8 +20,9 @@ UPDATE memories SET details = json_set(details, '$.for_team', json_extract(s.val
 FROM state s
 WHERE s.key GLOB 'sync:*:base:*' AND uid = substr(s.key, 28) AND (shared OR origin = 'team');
 
--- A personal channel now carries more, so the outbox is read again.
-UPDATE state SET value = '0' WHERE key GLOB 'sync:*:pushed';
+-- A personal channel now carries more, so the outbox is read again. So is the server: if that was upgraded
+-- first, this machine has passed over proposals, objections and private rules that it did not understand.
+UPDATE state SET value = '0' WHERE key GLOB 'sync:*:pushed' OR key GLOB 'sync:*:pulled';
 
 -- Said once in each project's next session, and once by `team sync`.
 INSERT INTO state
