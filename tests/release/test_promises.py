@@ -4,13 +4,17 @@ import gzip
 import json
 import re
 import runpy
+import shutil
+import signal
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from sayonce.store import Store
+from sayonce.store import Store, schema
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -97,6 +101,58 @@ def test_a_released_database_opens_whole_with_todays_schema(home, release, tmp_p
 def test_a_released_export_imports_whole(home, release):
     home.run("import", HERE / "stored" / release / "export.jsonl")
     assert_holds_all(home, release)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_released_spool_is_stored_whole(home, release):
+    unpack(home, release)
+    shutil.copytree(HERE / "stored" / release / "spool", home.store / "spool")
+    [rule] = [one for one in home.everything() if one["kind"] == "rule" and "UTC" in one["text"]]
+    assert (rule["status"], rule["origin"]) == ("active", "user")
+    kinds = home.rows("SELECT kind FROM events WHERE session = 'spooled' ORDER BY time")
+    assert kinds == ["prompt", "tool", "reply"]
+    assert list((home.store / "spool").rglob("*.json")) == []
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_first_call_after_an_upgrade_is_held_to_the_enforced_rules(home, release):
+    unpack(home, release)
+    shop = home.repository()
+    home.configure(projects={str(shop): "shop"})
+    call = {"tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+    assert "Refused" in home.hook("PreToolUse", shop, **call)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_what_a_release_forgot_stays_forgotten(home, release):
+    unpack(home, release)
+    row = {"text": "A passing thought about otters.", "project": "shop"}
+    home.run("import", "-", stdin=json.dumps(row))
+    home.settle()
+    assert home.on_disk("otters") == []
+
+
+def test_a_kill_at_the_end_of_the_migration_leaves_the_database_as_it_was(home):
+    unpack(home, "0.1.0")
+    database = home.store / "memory.db"
+    before = schema_of(database)
+    last = len(list(schema.MIGRATIONS.glob("*.sql")))
+    script = f"""
+import os, pathlib, signal
+from sayonce.store import Store
+from sayonce.store.database import Database
+
+def run_or_die(self, sql, *rest, run=Database.run):
+    if sql == "PRAGMA user_version = {last}":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return run(self, sql, *rest)
+
+Database.run = run_or_die
+Store(pathlib.Path({str(database)!r}))
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    assert (schema_of(database), home.rows("PRAGMA user_version")) == (before, [2])
+    assert_holds_all(home, "0.1.0")
 
 
 def schema_of(path):

@@ -68,10 +68,16 @@ class Postgres:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
 
+    def dump(self, url):
+        """Return a database as plain SQL, without the commands that only psql knows."""
+        lines = self._run("pg_dump", "--inserts", "--no-owner", url).splitlines(keepends=True)
+        return "".join(line for line in lines if not line.startswith(("\\", "--"))).encode()
+
     def _run(self, program, *arguments):
         command = [self._bin / program, *arguments]
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **self._user)
         assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+from team.conftest import operator, postgres  # noqa: F401
