@@ -1,13 +1,18 @@
 """The commands, as a person or a script uses them."""
 
+import json
 import os
 import pty
+import re
 import subprocess
 from datetime import UTC, datetime
 
+import click
 import pytest
-from harness import SAYONCE
+from harness import SAYONCE, eventually
 from sources.rig import LONG_AGO, row
+
+from sayonce.cli import cli
 
 
 def test_a_saved_memory_can_be_listed_found_and_shown(shared_home):
@@ -243,3 +248,73 @@ def test_mnemonics_flags_work_on_the_commands_that_we_share(shared_home):
     assert home.json("eval", "--file", queries, cwd=shop)["queries"] == 1
     assert home.json("cleanup", "-d", 0, "-t", 0, cwd=shop)["saved"] == {}
     assert home.json("cleanup", "-d", 0, "-t", 1, cwd=shop)["saved"] == {"note": 1}
+
+
+def test_a_promoted_rule_counts_once_and_its_line_is_named_when_it_ends(shared_home):
+    home, shop = shared_home, shared_home.repository("promoted")
+    rule = home.json("save", "Always keep prices in integer cents.", cwd=shop)["id"]
+    before = home.run(cwd=shop).stdout.splitlines()[0].partition(", and")[0]
+    home.run("promote", rule, "--to", "CLAUDE.md", "--confirm", cwd=shop)
+    (shop / "GEMINI.md").write_text((shop / "CLAUDE.md").read_text())
+    home.briefing(shop)
+    assert home.run("list", "--kind", "rule", cwd=shop).stdout.count("integer cents") == 3
+    overview = eventually(lambda: (shown := home.run(cwd=shop).stdout).count("integer cents") == 1 and shown)
+    assert overview.startswith(f"{before}, and") and f"#{rule} " in overview
+    assert "CLAUDE.md:" in home.run("show", rule).stdout
+
+    told = home.hook_output(
+        "UserPromptSubmit", shop, "promoted", prompt="Forget the rule about integer cents."
+    )
+    assert re.search(rf"retired #{rule} .*\n.*\.md:\d+ still says it", told["systemMessage"])
+    home.run("review", rule, "confirm")
+    assert re.search(r"still read it in .*CLAUDE\.md:\d", home.run("review", rule, "retire").stdout)
+    assert home.run(cwd=shop).stdout.count("integer cents") == 1  # The files' line takes its place.
+
+
+def test_a_notice_names_every_new_rule_and_its_undo_takes_back_just_those(shared_home):
+    home, shop = shared_home, shared_home.repository("notices")
+    old = home.json("save", "Never force push.", cwd=shop)["id"]
+    home.settle()
+    prompt = "Never force push. Always keep prices in cents. Never mock the database."
+    told = home.hook_output("UserPromptSubmit", shop, "notices", prompt=prompt)["systemMessage"]
+    assert "cents" in told and "mock" in told and f"now said #{old}" in told
+    home.run(*re.search("Undo: sayonce (.*)", told)[1].split())
+    assert [rule["id"] for rule in home.standing(shop) if rule["project"]] == [old]
+
+
+def test_a_list_says_when_it_was_cut(shared_home):
+    home, shop = shared_home, shared_home.repository("cut")
+    for text in ("The walrus feed closes at 19:45.", "Staging is on port 7300."):
+        home.run("save", text, cwd=shop)
+    assert "-l 0" in home.run("list", "-l", 1, cwd=shop).stderr
+    assert not home.run("list", cwd=shop).stderr
+
+
+def test_install_does_not_offer_the_commits_of_its_own_source(home):
+    source, shop = home.repository("source"), home.repository("shop")
+    installed = home.path / "site" / "sayonce-0.dist-info"
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: sayonce\nVersion: 0\n")
+    (installed / "direct_url.json").write_text(json.dumps({"url": source.as_uri(), "dir_info": {}}))
+    env = {"PYTHONPATH": str(installed.parent)}
+    assert "commit" not in home.run("install", "--yes", cwd=source, env=env).stdout
+    assert "1 commit" in home.run("install", "--yes", cwd=shop, env=env).stdout
+
+
+def test_every_example_runs_the_command_that_it_is_shown_for():
+    def check(command, name):
+        lines = (command.epilog or "").splitlines()
+        assert all(name in line for line in lines if line.startswith("  ")), name
+        if isinstance(command, click.Group):
+            context = click.Context(command)
+            for inner in command.list_commands(context):
+                check(command.get_command(context, inner), f"{name} {inner}")
+
+    check(cli, "sayonce")
+
+
+def test_after_an_uninstall_doctor_points_to_install_and_not_to_resume(home):
+    home.run("install", "claude-code", "--yes")
+    home.run("uninstall", "--yes")
+    told = home.run("doctor", check=False).stdout
+    assert "was uninstalled" in told and "resume" not in told

@@ -180,7 +180,7 @@ def test_the_next_session_says_once_what_was_learned_out_of_sight(talk, core):
     assert notice(Moment.START, shows_notices=False) == ""
     assert notice(Moment.START) == (
         f'sayonce: learned #{quoted.id} "{RULE[:-1]}" (an agent read it as "Log in Finnish"), '
-        f'#{priced.id} "{priced.text[:-1]}". Undo: sayonce review {quoted.id} reject'
+        f'#{priced.id} "{priced.text[:-1]}". Undo: sayonce review {quoted.id} {priced.id} reject'
     )
     assert notice(Moment.START) == ""
 

@@ -12,6 +12,7 @@ from sayonce.cli import common, review
 from sayonce.cli.common import Json, api, counted, plain, print_json, short_path
 from sayonce.cli.projects import set_excluded
 from sayonce.edge import paths
+from sayonce.errors import SayonceError
 
 _IN_BACKGROUND = "Backfill goes on in the background. `sayonce backfill` shows its progress and its rules."
 _QUESTION = "Read them now? To exclude some and read the rest, give their numbers [Y/n]"
@@ -42,7 +43,8 @@ def backfill(project: str, dry_run: bool, as_json: bool) -> None:
 
 
 def offer_backfill(yes: bool, agents: Sequence[str]) -> None:
-    found = _request(dry_run=True, agents=agents)
+    here = not _is_in_own_source()
+    found = _request(dry_run=True, agents=agents, here=here)
     if not (amount := _amount(found)):
         return
     click.echo(f"\nsayonce can start from what is already on this machine: {amount}.")
@@ -50,9 +52,20 @@ def offer_backfill(yes: bool, agents: Sequence[str]) -> None:
     if yes or _choose(found["projects"]):
         # A person waits for the rules that the history holds, and can press Ctrl-C.
         seconds = float("inf") if sys.stdin.isatty() and not yes else _INSTALL_WAITS
-        _print_outcome(_follow(_request(dry_run=False, agents=agents), seconds), ask=not yes)
+        _print_outcome(_follow(_request(dry_run=False, agents=agents, here=here), seconds), ask=not yes)
     else:
         click.echo("`sayonce backfill` reads them at any later time.")
+
+
+def _is_in_own_source() -> bool:
+    """Return whether this is the folder that sayonce was installed from: no project of the user's."""
+    from sayonce.install.upgrade import source
+
+    try:
+        folder = source().folder
+    except SayonceError:
+        return False
+    return folder is not None and folder.samefile(paths.current_folder())
 
 
 def _print_projects(found: Json) -> None:
@@ -94,11 +107,11 @@ def _choose(projects: list[Json]) -> bool:
         click.echo(f"Answer y, n, or numbers from 1 to {len(folders)}.", err=True)
 
 
-def _request(*, dry_run: bool, project: str = "", agents: Sequence[str] = ()) -> Json:
+def _request(*, dry_run: bool, project: str = "", agents: Sequence[str] = (), here: bool = True) -> Json:
     from sayonce import git
     from sayonce.agents import transcripts
 
-    root = git.work_tree(Path(paths.current_folder()))
+    root = git.work_tree(Path(paths.current_folder())) if here else None
     body = {"dry_run": dry_run, "folders": transcripts.folders(), "project": project, "agents": list(agents)}
     return dict(api.post("/internal/backfill", body, cwd=root and str(root)))
 

@@ -196,15 +196,19 @@ def marks(memory: Json) -> str:
     found = [name for name in ("pinned", "enforced", "shared", "stale") if memory[name]]
     found += [memory["status"]] if memory["status"] != "active" else []
     if memory["kind"] in _STANDING:
-        details = memory["details"]
-        line = plain(f"{details['file']}:{details.get('line')}") if "file" in details else ""
-        found += [line or memory["origin"]] if memory["origin"] != "user" else []
+        found += [place_in_file(memory) or memory["origin"]] if memory["origin"] != "user" else []
         found += ["global"] if memory["project_id"] is None else []
         found += [f"for {plain(' '.join(globs))}"] if (globs := memory["details"].get("paths")) else []
         found += [f"said {memory['repeats'] + 1}x"] if memory["repeats"] else []
     if memory["kind"] == "commit" and memory["author"] and not memory["details"].get("own"):
         found.append(f"by {plain(memory['author'])}")
     return f"[{', '.join(found)}] " if found else ""
+
+
+def place_in_file(memory: Json) -> str:
+    """Return the instruction file and line that a rule was read from, or nothing."""
+    details = memory["details"]
+    return plain(f"{details['file']}:{details['line']}") if {"file", "line"} <= details.keys() else ""
 
 
 def triggers(story: Json, effect: str) -> str:

@@ -89,9 +89,7 @@ def overview() -> None:
     click.echo(
         f": {rules}, and {counted(counts['memories'] - counts['standing'], 'memory', 'memories')} of the work"
     )
-    standing = api.get(
-        "/memories", cwd=paths.current_folder(), kind="rule,feedback,decision,security", limit=5
-    )
+    standing = api.get("/internal/rules", cwd=paths.current_folder(), limit=5)
     common.print_memories(standing["results"])
     if counts["standing"] > len(standing["results"]):
         click.secho("The rest: sayonce list --kind rule,feedback,decision,security,skill", dim=True)
@@ -102,7 +100,7 @@ def overview() -> None:
         (any(agent["problem"] for agent in agents), "sayonce doctor", "an agent's hooks are not working"),
         (state["paused"], "sayonce resume", "capture is paused"),
         (project["excluded"], "sayonce projects exclude --undo", "this project is excluded"),
-        (project["reviews"], "sayonce review", f"{project['reviews']:,} waiting"),
+        (counts["reviews"], "sayonce review", f"{counted(counts['reviews'], 'question')} in all"),
         (not project["memories"], "sayonce backfill", "read this project's commits and sessions"),
         (True, "sayonce ui", "see what your agents know, and correct it"),
     ]

@@ -87,9 +87,10 @@ def recent(limit: int, place: Json, as_json: bool) -> None:
 @common.in_projects
 def list_memories(place: Json, as_json: bool, **filters: Any) -> None:
     """List memories, newest first."""
-    common.report_memories(
-        api.get("/memories", **place, **filters), as_json, place, "There is no such memory."
-    )
+    answer = api.get("/memories", **place, **filters)
+    common.report_memories(answer, as_json, place, "There is no such memory.")
+    if not as_json and 0 < filters["limit"] == len(answer["results"]):
+        click.echo(f"That is the newest {filters['limit']:,}. `-l 0` lists all.", err=True)
 
 
 @common.command("sayonce show 12 31", "sayonce show 58 --raw")
@@ -189,6 +190,7 @@ def _print_details(story: Json, *, raw: bool) -> None:
         "time": when(story["time"], exact=True),
         "ended": story["valid_until"]
         and f"{when(story['valid_until'], exact=True)}, {details.get('retired', 'replaced')}",
+        "also in": ", ".join(story["also_in"]),
         "tried": details.get("tried"),
         "read as": details.get("reading"),
         "stale": story["stale"],
@@ -223,7 +225,7 @@ def _print_details(story: Json, *, raw: bool) -> None:
 @click.argument("entity", nargs=-1, required=True)
 @common.in_projects
 def graph(entity: tuple[str, ...], place: Json, as_json: bool) -> None:
-    """Show what is known about a technology, module, file, folder or concept."""
+    """Show what is known about a technology, file, folder or concept."""
     name = " ".join(entity)
     answer = api.get("/graph", entity=_from_root(name) if {".", "/"} & set(name) else name, **place)
     hint = "" if answer["found"] else " `sayonce entities` lists them."

@@ -74,6 +74,7 @@ def review(words: tuple[str, ...], reason: str, only: str | None, place: Json, a
         many = [memory for memory in waiting["results"] if memory["review"]["kind"] == "candidate"]
         many = many if len(many) > _ONE_BY_ONE else []
         if _go_through([memory for memory in waiting["results"] if memory not in many], reason) and many:
+            click.echo(f"{counted(len(many), 'possible rule')}, which no agent is told yet:")
             _choose_in_bulk(many, reason)
     else:
         asked = Counter(one["id"] for memory in waiting["results"] for one in _subjects(memory))
@@ -88,7 +89,8 @@ def undo(as_json: bool) -> None:
     """Take back your last save, ruling, pin or enforcement.
 
     It may have been made by a command or in the viewer. Run it again to go further back, up to 100 changes.
-    What has changed since is kept. `forget`, imports and changes to projects cannot be undone.
+    What has changed since is kept. It does not cover `forget`, `promote`, imports or changes to projects.
+    To take back a rule that was caught in a prompt: `sayonce review ID reject`.
     """
     answer = api.post("/undo", {})
     if as_json:
@@ -140,17 +142,7 @@ def _result(stored: Json) -> str:
     if stored.get("outcome") == "unchanged":
         return f"#{stored['id']} is as it was."
     if stored["status"] == "superseded":
-        history = api.get(f"/memories/{stored['id']}")["history"]
-        back = [
-            f"#{old['id']}" for old in history if old["uid"] in stored["replaces"] and not old["retired_at"]
-        ]
-        again = f" In force again: {', '.join(back)}." if back else ""
-        kept = "It stays as history; `sayonce forget` would destroy it."
-        if stored["origin"] == "team":
-            author = plain(stored["author"])
-            return f"#{stored['id']} is muted for you. Only {author} can end it for the team.{again}"
-        whom = ", for your team too" if stored["shared"] else ""
-        return f"#{stored['id']} no longer applies{whom}. {kept}{again}"
+        return _ended(api.get(f"/memories/{stored['id']}"))
     reviews = api.get(f"/memories/{stored['id']}")["reviews"]
     doubt = any(one["kind"] == "conflict" and not one["settled_at"] for one in reviews)
     team = who_sees(stored) if stored.get("replaced") else ""
@@ -158,6 +150,21 @@ def _result(stored: Json) -> str:
     scope += "" if stored["project"] else " in every project"
     warning = " It may disagree with another: see `sayonce review`." if doubt else ""
     return f"#{stored['id']} stands{scope}{in_place_of(stored)}.{warning}{team}"
+
+
+def _ended(story: Json) -> str:
+    """Say that a memory has ended, what is back in its place, and which files still say it."""
+    name = f"#{story['id']}"
+    olds = [old for old in story["history"] if old["uid"] in story["replaces"] and not old["retired_at"]]
+    back = ", ".join(f"#{old['id']}" for old in olds)
+    again = f" In force again: {back}." if back else ""
+    if story["origin"] == "team":
+        return f"{name} is muted for you. Only {plain(story['author'])} can end it for the team.{again}"
+    whom = ", for your team too" if story["shared"] else ""
+    said = f"{name} no longer applies{whom}. It stays as history; `sayonce forget` would destroy it.{again}"
+    if places := ", ".join(filter(None, [common.place_in_file(story), *story["also_in"]])):
+        said += f"\nAgents still read it in {plain(places)}. Delete it there too."
+    return said
 
 
 def _choices(memory: Json) -> list[tuple[str, str, str, bool]]:

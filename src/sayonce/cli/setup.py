@@ -1,5 +1,6 @@
 """Commands that wire agents to sayonce, check that wiring, undo it, and upgrade sayonce."""
 
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -119,6 +120,9 @@ def uninstall(names: tuple[str, ...], yes: bool, as_json: bool) -> None:
         click.echo(
             f"Your memories stay in {common.short_path(Path(home))}. Delete that folder to destroy them."
         )
+    if is_whole and (program := Path(sys.prefix)).match("sayonce/venv"):  # Where install.sh puts it.
+        folder = shlex.quote(str(program.parent))
+        click.echo(f"To remove the program too: rm -r {folder} ~/.local/bin/sayonce")
     report(_outcome(changes, home))
     _raise_all(errors)
 

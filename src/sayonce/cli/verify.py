@@ -35,7 +35,7 @@ def _print_example(context: click.Context, _: click.Parameter, wanted: bool) -> 
 _yes = click.option("--yes", is_flag=True, help="Do not ask before the agent runs.")
 
 
-@click.group(epilog=examples("sayonce verify retrieval", "sayonce.verify.scenarios --example"))
+@click.group(epilog=examples("sayonce verify retrieval", "sayonce verify behavior --example"))
 def verify() -> None:
     """Test that memories surface, are obeyed, and are caught."""
 

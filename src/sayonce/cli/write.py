@@ -100,7 +100,10 @@ def pin(ids: tuple[int, ...], off: bool, as_json: bool) -> None:
 @_IDS
 @click.option("--off", is_flag=True, help="Only remind again.")
 def enforce(ids: tuple[int, ...], off: bool, as_json: bool) -> None:
-    """Make a rule refuse the calls that would break it, and name a step that was left out."""
+    """Make a rule refuse the calls that would break it.
+
+    If the rule asks for a step, such as running the tests, an agent that leaves it out is stopped once.
+    """
     _mark(ids, {"enforced": not off}, as_json)
 
 
@@ -115,6 +118,7 @@ def promote(ids: tuple[int, ...], to: str, confirm: bool, as_json: bool) -> None
     if answer["written"]:
         readers = ", ".join(answer["loaded_by"]) or "none"
         outcome = f"Wrote {file}. Agents that load it: {readers}. Others are still briefed."
+        outcome += "\nTo take it back, edit the file: `sayonce undo` does not."
     else:
         outcome = (
             "Nothing was written. Add --confirm to do that." if answer["diff"] else f"{file} has it already."

@@ -11,7 +11,7 @@ from sayonce.language.triggers import checks_of
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import render
 from sayonce.memory.ingest import Outcome, Stored
-from sayonce.memory.queries.instructions import related_lines
+from sayonce.memory.queries.instructions import lines_saying, related_lines
 from sayonce.memory.search.instructions import Instructions
 from sayonce.model import DAY, STANDING, Filter, Memory, Origin, Project, Status, one_line
 from sayonce.store import Store, team_notices
@@ -35,11 +35,11 @@ def after_prompt(
     store: Store, caught: Sequence[Stored], instructions: Instructions | None = None, *, shown: bool = True
 ) -> str:
     retired = [
-        f"sayonce: retired {_quoted(s.memory)}. Undo: sayonce review {s.memory.id} confirm"
+        _retired(s.memory, instructions)
         for s in caught
         if s.outcome is Outcome.UPDATED and s.memory.status is Status.SUPERSEDED
     ]
-    lines = [*retired, _what_was_kept(caught), _left_for_review(caught), _still_standing(store, caught)]
+    lines = [*retired, *_what_was_kept(caught), _left_for_review(caught), _still_standing(store, caught)]
     lines.append(_about_files(_kept(caught), instructions) if instructions else "")
     lines += [_left_with_team(one.memory, old) for one in caught for old in one.replaced]
     if shown:
@@ -47,12 +47,23 @@ def after_prompt(
     return "\n".join(filter(None, lines))
 
 
+def _retired(rule: Memory, instructions: Instructions | None) -> str:
+    notice = f"sayonce: retired {_quoted(rule)}. Undo: sayonce review {rule.id} confirm"
+    if instructions and (lines := lines_saying(rule, instructions.lines)):
+        return f"{notice}\nsayonce: {_place(lines[0], instructions)} still says it. Delete that line."
+    return notice
+
+
+def _place(line: Memory, instructions: Instructions) -> str:
+    return escape_tags(one_line(instructions.place(line), 90))
+
+
 def _about_files(kept: Sequence[Stored], instructions: Instructions) -> str:
     """Name the line that the user has just repeated or contradicted, or offer to write a rule down."""
     rules = [one.memory for one in kept if one.outcome is not Outcome.PROPOSED]
     related = list(related_lines(rules, instructions.lines)) if rules else []
     for rule, line, relation in sorted(related, key=lambda found: found[2] is not Relation.CHANGE):
-        place = escape_tags(one_line(instructions.place(line), 90))
+        place = _place(line, instructions)
         if relation is Relation.CHANGE:
             cure = (
                 f"It is still enforced: sayonce enforce {line.id} --off"
@@ -96,7 +107,7 @@ def _learned(ctx: LocalContext, project: Project) -> str:
     olds = [(one, ctx.store.memories.by_uid(uid)) for one in new[:_QUOTED] for uid in one.replaces]
     team = "".join(f"\n{line}" for one, old in olds if old and (line := _left_with_team(one, old)))
     more = f" and {len(new) - _QUOTED} more, in `sayonce list`" if new[_QUOTED:] else ""
-    return f"sayonce: learned {', '.join(named)}{more}. Undo: sayonce review {new[0].id} reject{team}"
+    return f"sayonce: learned {', '.join(named)}{more}. {_undo(new[:_QUOTED])}{team}"
 
 
 def _reading(memory: Memory) -> str:
@@ -177,21 +188,29 @@ def _left_for_review(caught: Sequence[Stored]) -> str:
     return f"sayonce: {count} more {'is' if count == 1 else 'are'} waiting for review: sayonce review"
 
 
-def _what_was_kept(caught: Sequence[Stored]) -> str:
-    if not (kept := _kept(caught)):
-        return ""
-    first, quoted = kept[0].memory, _quoted(kept[0].memory)
-    if kept[0].outcome is Outcome.PROPOSED:
-        return f"sayonce: {quoted} still stands. To end it: sayonce review"
-    if kept[0].outcome is Outcome.REPEATED:
-        return f"sayonce: you have now said {quoted} {render.times(first.repeats + 1)}."
-    replaced = "".join(f" in place of #{old.id}" for old in kept[0].replaced[:1])
-    everywhere = " for every project" if first.project_id is None else ""
-    others = "".join(f", {_quoted(one.memory)}" for one in kept[1:_QUOTED])
-    others += "".join(f", #{one.memory.id}" for one in kept[_QUOTED:])
-    return (
-        f"sayonce: remembered {quoted}{everywhere}{replaced}{others}. Undo: sayonce review {first.id} reject"
-    )
+def _what_was_kept(caught: Sequence[Stored]) -> list[str]:
+    """Return a line on the new rules, one on a repeat, and one on a rule that the prompt could not end."""
+    kept = _kept(caught)
+    new = [one for one in kept if one.outcome not in (Outcome.PROPOSED, Outcome.REPEATED)]
+    repeated = [one.memory for one in kept if one.outcome is Outcome.REPEATED]
+    doubted = [one.memory for one in kept if one.outcome is Outcome.PROPOSED]
+    lines = [_remembered(new)] if new else []
+    for rule in repeated[:1]:
+        lines.append(f"sayonce: you have now said {_quoted(rule)} {render.times(rule.repeats + 1)}.")
+    return lines + [f"sayonce: {_quoted(one)} still stands. To end it: sayonce review" for one in doubted[:1]]
+
+
+def _remembered(new: Sequence[Stored]) -> str:
+    named = []
+    for place, one in enumerate(new):
+        name = _quoted(one.memory) if place < _QUOTED else f"#{one.memory.id}"
+        everywhere = " for every project" if one.memory.project_id is None else ""
+        named.append(name + everywhere + "".join(f" in place of #{old.id}" for old in one.replaced[:1]))
+    return f"sayonce: remembered {', '.join(named)}. {_undo([one.memory for one in new])}"
+
+
+def _undo(rules: Sequence[Memory]) -> str:
+    return f"Undo: sayonce review {' '.join(str(rule.id) for rule in rules)} reject"
 
 
 def _quoted(memory: Memory) -> str:

@@ -8,9 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from sayonce.errors import NotFoundError
 from sayonce.language.triggers import triggers_for
 from sayonce.language.triggers.steps import steps_for
-from sayonce.memory.context import Context
+from sayonce.memory.context import Context, LocalContext
 from sayonce.memory.ports import MemoryStore
 from sayonce.memory.queries import search
+from sayonce.memory.queries.instructions import lines_saying
 from sayonce.model import (
     Event,
     EventKind,
@@ -201,7 +202,16 @@ def story(ctx: Context, memory: Memory) -> Json:
         "reviews": [_review_json(review) for review in ctx.store.reviews.about(memory.id)],
         **checks_json(memory),
         "delivered": times_delivered(ctx, memory),
+        "also_in": _places_in_files(ctx, memory),
     }
+
+
+def _places_in_files(ctx: Context, memory: Memory) -> list[str]:
+    """Return the file and number of each other line that says the same."""
+    if not (memory.standing and isinstance(ctx, LocalContext)):
+        return []
+    lines = lines_saying(memory, ctx.standing.of(tuple(dict.fromkeys((memory.project_id, None)))))
+    return [f"{line.instruction_file}:{line.details.get('line')}" for line in lines]
 
 
 def event_json(event: Event) -> Json:

@@ -7,6 +7,7 @@ from datetime import date, datetime, time
 from sayonce.edge import launchers
 from sayonce.memory.context import LocalContext
 from sayonce.memory.queries import browse
+from sayonce.memory.queries.instructions import spare_lines
 from sayonce.model import STANDING, Filter, Json, Memory, Project, ReviewKind
 
 
@@ -39,9 +40,14 @@ def capture_problem(ctx: LocalContext, project: Project | None) -> str:
 
 
 def counts(ctx: LocalContext, where: Filter) -> Json:
+    """Count memories, rules and reviews. A rule counts once, however many instruction files repeat it."""
+    memories, spare = ctx.store.memories, spare_lines(ctx, where)
+
     def tally(among: Filter) -> Json:
-        kinds = ctx.store.memories.counts_by_kind(among)
-        return {"memories": sum(kinds.values()), "standing": sum(kinds.get(kind, 0) for kind in STANDING)}
+        kinds = memories.counts_by_kind(among)
+        copies = len(spare.intersection(memories.ids(replace(among, kinds=STANDING)))) if spare else 0
+        standing = sum(kinds.get(kind, 0) for kind in STANDING)
+        return {"memories": sum(kinds.values()) - copies, "standing": standing - copies}
 
     midnight = datetime.combine(date.fromtimestamp(ctx.now()), time.min).timestamp()
     today = tally(replace(where, since=midnight))
@@ -62,9 +68,9 @@ def rules(
     """
     memories, wanted = ctx.store.memories, words.casefold().split()
     pinned = {memory.id for memory in memories.pinned()}
-    ids = sorted(
-        memories.ids(replace(where, kinds=where.kinds or STANDING)), key=lambda one: one not in pinned
-    )
+    spare = set() if wanted else spare_lines(ctx, where)  # A search finds a line by its own id or words.
+    ids = [one for one in memories.ids(replace(where, kinds=where.kinds or STANDING)) if one not in spare]
+    ids.sort(key=lambda one: one not in pinned)
 
     def is_wanted(memory: Memory) -> bool:
         text = f"#{memory.id} {memory.full_text} {' '.join(memory.paths)}".casefold()

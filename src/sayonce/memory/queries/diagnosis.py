@@ -28,7 +28,10 @@ def diagnose(ctx: LocalContext) -> list[Json]:
     told = " ".join(ctx.health.problems().values())
     checks += [_check("folder", problem, "") for problem in barred if problem and problem not in told]
     if ctx.store.projects.paused_since(None) is not None:
-        checks.append(_check("capture", "It is paused. `sayonce resume` starts it again.", ""))
+        if (ctx.home / paths.UNINSTALLED).exists():
+            checks.append(_check("capture", "sayonce was uninstalled. `sayonce install` brings it back.", ""))
+        else:
+            checks.append(_check("capture", "It is paused. `sayonce resume` starts it again.", ""))
     folder = ctx.home / paths.SPOOL / paths.UNREADABLE
     if count := len(list(folder.glob("*"))):
         checks.append(

@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from sayonce.language.compare import Relation, compare
 from sayonce.language.compare.statement import read
 from sayonce.memory.context import Context, LocalContext
-from sayonce.memory.search.instructions import Instructions
-from sayonce.model import Memory, Project, text_digest
+from sayonce.memory.search.instructions import PAIRS, Instructions
+from sayonce.model import STANDING, Filter, Memory, Project, text_digest
 
 _NEAREST = 6
 _POSTINGS = 100  # Of a common word, only so many lines are counted.
@@ -24,6 +25,27 @@ def instructions_at(ctx: Context, project: Project, cwd: str, agent: str | None)
         folder = Path(cwd or project.root or "/").resolve()
         instructions.read(ctx.store, project.id, ctx.projects.root_of(str(folder), project), folder, agent)
     return instructions
+
+
+def spare_lines(ctx: LocalContext, where: Filter) -> set[int]:
+    """Return the ids of the lines that only repeat another listed rule, as after `promote`."""
+    repeats = [pair for pairs in ctx.store.state.under(PAIRS).values() for pair in pairs["repeats"]]
+    if not repeats:
+        return set()
+    listed = set(ctx.store.memories.ids(replace(where, kinds=where.kinds or STANDING)))
+    copies = ctx.store.memories.get_many(sorted(listed & {copy for copy, _ in repeats}))
+    lines = {copy.id for copy in copies if copy.instruction_file and not (copy.enforced or copy.pinned)}
+    spare: set[int] = set()
+    for copy, original in repeats:
+        if copy in lines and original in listed and original not in spare:
+            spare.add(copy)
+    return spare
+
+
+def lines_saying(rule: Memory, among: Sequence[Memory]) -> list[Memory]:
+    """Return the lines of instruction files that say all that a rule says. They outlast its end."""
+    lines = [line for line in among if line.instruction_file and line.id != rule.id]
+    return [line for _, line, relation in related_lines([rule], lines) if relation is Relation.REPEAT]
 
 
 def related_lines(

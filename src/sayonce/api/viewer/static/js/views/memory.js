@@ -33,10 +33,11 @@ function about(memory) {
   const cues = (wanted) => memory.cues.flatMap((cue) => (effect(cue) === wanted ? [cue.text] : [])).join("; ");
   return facts([
     ["Source", whose(memory)],
+    ["Also in", memory.also_in?.join(", ")],
     ["When", exact(memory.time)],
     ["Said", STANDING.includes(memory.kind) && memory.origin === "user" && times(memory.repeats + 1)],
     ["Last said", memory.repeated_at && exact(memory.repeated_at)],
-    ["Delivered", memory.delivered ? times(memory.delivered) : "not yet"],
+    ["Delivered", memory.delivered ? times(memory.delivered) : !details.file && "not yet"],
     ["Held until", memory.valid_until && exact(memory.valid_until)],
     ["Ended", details.retired && String(details.retired)],
     ["Held back", details.suspicion && String(details.suspicion)],

@@ -25,7 +25,7 @@ const about = (rule, ...more) =>
     `#${rule.id}`,
     kind(rule.kind),
     rule.origin === "user" ? `said ${times(rule.repeats + 1)}` : whose(rule),
-    rule.delivered ? `delivered ${times(rule.delivered)}` : "not delivered yet",
+    rule.delivered ? `delivered ${times(rule.delivered)}` : !rule.details.file && "not delivered yet", // An agent reads a file itself.
     rule.details.caught_by === "curator" && "found by the curator",
     more,
     marks(rule),
