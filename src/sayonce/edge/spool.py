@@ -17,8 +17,8 @@ from sayonce.edge.gate import clean_payload
 
 _WATCHED_AGENTS = ("claude-code", "codex", "gemini")
 _WATCHER_OFF = r"(?m)^[^#\n]*transcripts\s*=\s*false"
-_ABOUT_PRIVACY = r"(?im)^[\s\[\"']*[\w.]*(?:priv|pat+e?r?n)"  # A key or a table, even if it is misspelt.
-_PATTERNS_KEY = r"(?m)^\s*(?:privacy\.)?patterns\s*="
+_ABOUT_PRIVACY = r"(?im)^(?:[^\S\n]|[\[\"'])*[\w.]*(?:priv|pat+e?r?n)"  # A key or table, even if misspelt.
+_PATTERNS_KEY = r"(?m)^[^\S\n]*(?:privacy\.)?patterns\s*="
 _GAP_TOLD_SECONDS = 86_400
 MAX_EVENTS, MAX_BYTES = 20_000, 200_000_000
 

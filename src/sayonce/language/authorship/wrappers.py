@@ -64,7 +64,7 @@ _TEMPLATE_INPUT_END = re.compile(r"\n```(?=\n\n|\n#|$)")
 _TEMPLATE_OPENING = "## User Input\n"
 _PLAN_OPENING = re.compile(
     r"(?:Implement the following plan:|PLEASE IMPLEMENT THIS PLAN:"
-    r"|A previous agent produced the plan below[^\n]*)\s*\n(?:#+ (?:Plan: )?)?"
+    r"|A previous agent produced the plan below[^\n]*+)\s*\n(?:#+ (?:Plan: )?)?"
 )
 _PLAN_FOOTER = "\nIf you need specific details from before exiting plan mode"
 _PLAN_COMMENT = "\nUser feedback on this plan:"

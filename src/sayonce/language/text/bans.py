@@ -35,7 +35,7 @@ _TRAILING = Pattern(
     re.IGNORECASE,
 )
 _CLAUSE = Pattern(r"(?:[^,.;:!?\n，。、；]|\.(?=\w))+")
-_LAST_NAME = Pattern(r"[ -~]*[!-~](?=[^!-~]*$)")
+_LAST_NAME = Pattern(r"(?<![ -~])(?: *+[!-~])++(?=[^!-~]*$)")
 
 
 def with_leading_negation(text: str) -> str:

@@ -174,7 +174,7 @@ def _clauses(words: str, stance: Stance) -> Iterator[Clause]:
         yield Clause(words, stance)
         return
     if order := re.match(
-        rf"(?i)((?:{_ORDER_VERBS})\b.*?)(?:,| and) (?!.*,)", subject
+        rf"(?i)((?:{_ORDER_VERBS})\b(?:.*(?=,))?+.*?)(?:,| and) ", subject
     ):  # "Use uv, pip is banned."
         yield Clause(order[1], stance)
         subject = subject[order.end() :]

@@ -188,10 +188,8 @@ def _files(words: str) -> tuple[str, ...] | None:
 
 def _deeds(words: str) -> list[Step]:
     """Return a step for each thing to run, or none if one of them is not understood."""
-    parts = re.findall(
-        r"(?:`[^`]*`|(?!,| and | then ).)+",
-        re.sub(r",? (?:and then|and|then) (?=(?:[^`]*`[^`]*`)*[^`]*$)", ",", words),
-    )
+    listed = re.sub(r"(`[^`]*`)|,? (?:and then|and|then) ", lambda found: found[1] or ",", words)
+    parts = re.findall(r"(?:`[^`]*`|(?!,| and | then ).)+", listed)
     deeds = [_deed(part.strip()) for part in parts]
     return [deed for deed in deeds if deed] if all(deeds) else []
 

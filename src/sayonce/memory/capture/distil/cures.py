@@ -32,10 +32,11 @@ _DISPLAY_FLAG = Pattern(r"-[vqxs]+|--(?:verbose|quiet|silent|tb|reporter|color|n
 # These make a check look away, and must never be handed on as advice.
 _BYPASS = Pattern(
     r"(?i)(?<!\S)(?:--(?:no-verify|force\S*|admin|insecure|pass-?with\S+|exit-zero|skip\S*|ignore\S*|"
-    r"no-gpg-sign|break-system-packages)|-f|sudo|\w*(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED)\w*=\S+)(?![^\s=])"
+    r"no-gpg-sign|break-system-packages)|-f|sudo|(?=\w*(?:SKIP|HUSKY|NO_VERIFY|UNAUTHORIZED))\w++=\S+)"
+    r"(?![^\s=])"
 )
 _SETTING = Pattern(r"(?<![\w-])[A-Z][A-Z0-9_]*=\S+|(?<![^\s(])\.?[\w.~$/-]*/bin/[\w.-]+|(?<!\S)\./[\w./-]+")
-_SHAPES_OUTPUT = Pattern(r"(?: 2>&1| ?\| ?(?:tail|head|cat|tee)\b[^|;&]*)+$")
+_SHAPES_OUTPUT = Pattern(r"(?: 2>&1| ?\| ?(?:tail|head|cat|tee)\b(?:(?! 2>&1)[^|;&])*+)++")
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +142,9 @@ def _spelled(run: ShellRun) -> str:
         line = re.sub(rf"^cd \"?{re.escape(cwd)}/?\"? *&& *", "", line)
         line = line.replace(f"cd {cwd}/", "cd ")
     fits = len(line) <= _LONGEST_COMMAND and "\n" not in line and "`" not in line
-    return _SHAPES_OUTPUT.sub("", line) if fits else run.label
+    if not fits:
+        return run.label
+    return _SHAPES_OUTPUT.sub(lambda found: "" if found.end() == len(line) else found[0], line)
 
 
 def _place(failure: ShellRun, following: ShellRun) -> str:

@@ -27,7 +27,7 @@ _FOLDERS = Pattern(r"(?<![\w@.~/\\-])(?:[A-Za-z]:|~|\.{1,2})?[/\\](?:[^\s/\\:'\"
 _VARYING = Pattern(r"\b0x[0-9a-f]+|\b(?=[a-f-]*\d)[0-9a-f][0-9a-f-]{6,}\b|(?<![a-z\d])\d+(?:\.\d+)*")
 # A number after a word that calls it a code, or one that could be an HTTP status and is no line or amount.
 _CODE = Pattern(
-    r"(?:(?:\b(?:status|code|err(?:no|or)|signal|sqlstate|http\S*)[ :=(\[]{1,3}|\bora-)"
+    r"(?:(?:\b(?:status|code|err(?:no|or)|signal|sqlstate|http\S{0,300})[ :=(\[]{1,3}|\bora-)"
     r"-?\d{1,5}|(?<![\w.:/#-])(?<!line )[45][0-5]\d)\b(?![.:/-]\d| ?(?:m?s|[kmg]?b|bytes)\b)",
     re.IGNORECASE,
 )
