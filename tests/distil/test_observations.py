@@ -131,7 +131,7 @@ def test_a_crash_midway_loses_and_doubles_nothing(
 
     talk.fixes_the_cart()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(summaries, "summarise", die)
+        patch.setattr(summaries, "draft_summary", die)
         distil.step(talk.core)
     assert distil.pending(talk.core.store) == 4
     assert sorted(m.kind for m in talk.memories()) == [Kind.FIX, Kind.OBSERVATION, Kind.SESSION_SUMMARY]

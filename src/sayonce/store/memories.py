@@ -232,7 +232,7 @@ def conditions(where: Filter) -> tuple[str, list[Any]]:
 def _table(where: Filter) -> str:
     # With no statistics, SQLite would walk a whole project in order of time to find a few rules.
     if where.session is not None:
-        return "memories m INDEXED BY memories_by_session"
+        return f"memories m INDEXED BY memories_by_session{'_and_kind' if where.kinds else ''}"
     return "memories m INDEXED BY memories_by_kind" if where.kinds and where.projects else "memories m"
 
 

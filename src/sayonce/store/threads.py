@@ -4,6 +4,7 @@ A thread is the events of one session in one project. Any of its events stands f
 """
 
 from collections.abc import Sequence
+from enum import Enum
 
 from sayonce.model import Action, Event, EventKind
 from sayonce.store.database import Database, among, as_json
@@ -12,6 +13,21 @@ from sayonce.store.events import Events
 _THREAD = "session IS ? AND +project_id IS ?"
 _LATEST_FIRST = "ORDER BY time DESC, id DESC"
 _WAITING = f"NOT distilled AND {among('+kind')}"
+
+
+def _calls(action: Action, *containing: str) -> str:
+    condition = f"kind = 'tool' AND json_valid(data) AND json_extract(data, '$.tool.action') = '{action}'"
+    texts = " OR ".join(f"instr(json_extract(data, '$.tool.command'), '{text}')" for text in containing)
+    return f"{condition} AND ({texts})" if texts else condition
+
+
+class CallSort(Enum):
+    """Each is the condition of the partial index of its name, so a change needs a migration."""
+
+    PLANNING = _calls(Action.PLAN)
+    EDITING = _calls(Action.EDIT)
+    LANDING = _calls(Action.RUN, "commit", "--continue", "pr merge", "mr merge")  # May commit or merge.
+    WRITING = _calls(Action.RUN, "sed -", "cat >", "cat <<", "echo ", "printf ")  # May write a file.
 
 
 class Threads:
@@ -53,24 +69,24 @@ class Threads:
 
     def last_of(self, session: str, project_id: str | None, kinds: Sequence[EventKind]) -> Event | None:
         """Return the latest event of these kinds that is not a subagent's."""
-        condition = f"{_THREAD} AND {among('+kind')} AND json_extract(data, '$.subagent') IS NULL"
+        # With `session IS ?`, SQLite could not use the index, which leaves out events of no session.
+        condition = f"session = ? AND +project_id IS ? AND {among('+kind')}"
+        condition += " AND json_extract(data, '$.subagent') IS NULL"
         parameters = [session, project_id, as_json(list(kinds))]
         return next(iter(self._events.select(f"{condition} {_LATEST_FIRST} LIMIT 1", parameters)), None)
 
     def calls(
-        self,
-        session: str,
-        project_id: str | None,
-        action: Action,
-        containing: Sequence[str],
-        after: float,
-        limit: int,
+        self, session: str, project_id: str | None, sort: CallSort, after: float, limit: int
     ) -> list[Event]:
-        """Return the last calls of one sort, oldest first. `containing` narrows them by their command."""
-        has_text = " OR ".join(["instr(json_extract(data, '$.tool.command'), ?)"] * len(containing)) or "1"
-        condition = f"{_THREAD} AND time > ? AND json_extract(data, '$.tool.action') = ? AND ({has_text})"
-        parameters = [session, project_id, after, action, *containing, limit]
-        return self._events.select(f"{condition} {_LATEST_FIRST} LIMIT ?", parameters)[::-1]
+        """Return the last calls of one sort, oldest first."""
+        ids = f"""SELECT id FROM events INDEXED BY calls_{sort.name.lower()}
+            WHERE session = ? AND project_id IS ? AND time > ? AND {sort.value} {_LATEST_FIRST} LIMIT ?"""
+        return self._events.select(f"id IN ({ids}) ORDER BY time, id", [session, project_id, after, limit])
+
+    def last_told(self, session: str, limit: int) -> list[int]:
+        """Return the memory ids of a session's last deliveries, oldest first."""
+        sql = f"SELECT memory_id FROM deliveries WHERE session = ? {_LATEST_FIRST} LIMIT ?"
+        return self._db.values(sql, [session, limit])[::-1]
 
     def prompts_at_ends(self, session: str, count: int) -> list[Event]:
         """A session's first and last so many typed prompts, oldest first, less rollbacks."""

@@ -1,13 +1,16 @@
 """Work off the events that wait, the latest session first.
 
-Memories commit with the mark on their events, so a crash loses nothing and doubles nothing.
+Events are marked last, and a memory that is made again takes the place of the earlier one. So a crash
+loses nothing and doubles nothing.
 An open turn is distilled as far as it has come, and again as it grows: no turn waits for an end
 that a killed agent would never send.
 """
 
 import time
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sayonce.errors import UnavailableError
 from sayonce.memory import ingest
@@ -32,6 +35,7 @@ _CATCH_UP_SECONDS = 0.03
 _CATCH_UP_STEPS = 4
 _JUST_NOW = 60.0
 _RECALLED_READ = 100
+_DELIVERIES_READ = 1_000
 _LONG_TURN = 1_800.0
 
 
@@ -92,20 +96,43 @@ def _distil(ctx: LocalContext, event: Event) -> None:
 def _distil_window(ctx: LocalContext, session: str, event: Event) -> None:
     window = window_at(ctx.store, event, ctx.scheduler.yield_to_foreground)
     drafts, cures = _derive(ctx, window, _recalled(ctx, session, window.events[-1].time))
-    ids = [one.id for one in window.events]
+    writes: deque[Callable[[], None]] = deque()
+    writes += (partial(_keep, ctx, *pair) for pair in zip(window.stretches, drafts, strict=True))
+    writes += (partial(fixes.keep, ctx, cure) for cure in cures)
+    while writes:
+        ctx.scheduler.yield_to_foreground()
+        was_awaited = ctx.scheduler.is_awaited  # Then this is the hook's own work, or it has yielded in vain.
+        with ctx.store.write():
+            if _is_outdated(ctx.store, event, window):
+                return
+            writes.popleft()()
+            while writes and (was_awaited or not ctx.scheduler.is_awaited):
+                writes.popleft()()
+    _finish(ctx, session, event, window)
+
+
+def _finish(ctx: LocalContext, session: str, event: Event, window: Window) -> None:
+    """Mark a window's events, and renew the summary with them."""
+    ctx.scheduler.yield_to_foreground()
+    drafted_at = ctx.store.memories.last_change()
+    summary = summaries.draft_summary(ctx, event.project_id, session)
     ctx.scheduler.yield_to_foreground()
     with ctx.store.write():
-        # Hooks did not wait while we read. `forget` or another thread may have been here since.
-        if not ctx.store.threads.is_waiting(event) or ctx.store.events.get_many(ids) != window.events:
+        if _is_outdated(ctx.store, event, window):
             return
-        for stretch, draft in zip(window.stretches, drafts, strict=True):
-            _keep(ctx, stretch, draft)
-        for cure in cures:
-            fixes.keep(ctx, cure)
+        if ctx.store.memories.last_change() != drafted_at:  # The draft may quote what is now forgotten.
+            summary = summaries.draft_summary(ctx, event.project_id, session)
+        if summary:
+            ingest.refresh(ctx, summary)
         ctx.store.events.mark([one.id for one in window.events if one.kind in KINDS], distilled=True)
         if window.rest_of_turn:  # A call that came late has moved the cuts in all the rest.
             ctx.store.events.mark([window.rest_of_turn.id], distilled=False)
-        summaries.summarise(ctx, event.project_id, session)
+
+
+def _is_outdated(store: Store, event: Event, window: Window) -> bool:
+    """Hooks did not wait while we read. `forget` or another thread may have been here since."""
+    ids = [one.id for one in window.events]
+    return not store.threads.is_waiting(event) or store.events.get_many(ids) != window.events
 
 
 def _derive(
@@ -127,7 +154,7 @@ def _derive(
 
 def _recalled(ctx: LocalContext, session: str, until: float) -> list[str]:
     """What we told this session of others. An agent that repeats it has found nothing new."""
-    ids = dict.fromkeys(told.memory_id for told in ctx.store.deliveries.in_session(session))
+    ids = dict.fromkeys(ctx.store.threads.last_told(session, _DELIVERIES_READ))
     # Most clients do not say which session calls a tool, so those answers are told by their time.
     listed = ctx.events.listed_between(until - _LONG_TURN, until)
     memories = ctx.store.memories.get_many(list({*list(ids)[-_RECALLED_READ:], *listed}))

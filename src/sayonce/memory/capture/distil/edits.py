@@ -59,6 +59,13 @@ def changes(events: Iterable[Event], runs: Iterable[ShellRun]) -> list[FileChang
     return list(found.values())
 
 
+def changed_paths(events: Iterable[Event], runs: Iterable[ShellRun]) -> list[str]:
+    """Return the paths of `changes`, without the cost of reading the diffs."""
+    edited = (path for event in events if event.tool and is_edit(event) for path in event.tool.files)
+    written = (path for run in runs if not run.failed for path in run.written)
+    return list(dict.fromkeys([*filter(in_project, edited), *written]))
+
+
 def in_project(path: str) -> bool:
     return not re.match(r"[/\\~]|\w:[/\\]", path)
 

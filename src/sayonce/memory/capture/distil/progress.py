@@ -1,22 +1,22 @@
 """Read from a session's tool calls how far its work has come: what is to do, edited, committed and merged."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sayonce.language import excerpts
 from sayonce.language.blanking import BLANK
 from sayonce.memory.capture.distil import edits
 from sayonce.memory.capture.distil.turns import runs_in
-from sayonce.model import Action, Event, one_line
+from sayonce.model import Event, one_line
 from sayonce.patterns import Pattern
 from sayonce.store import Store
+from sayonce.store.threads import CallSort
+from sayonce.toolchain.runs import run_of
 
 _CALLS_READ = 300  # Of each sort.
 _TODO = Pattern(r"(\w*) ?(?:#([^\s:]+))?: ?(.*)")
 _OPEN = ("pending", "in_progress", "blocked")
 _TODOS_SHOWN = 6
-_MAY_LAND = ("commit", "--continue", "pr merge", "mr merge")
-_MAY_WRITE = ("sed -", "cat >", "cat <<", "echo ", "printf ")
 _COMMITS = Pattern(r"git (?:-[Cc] \S+ )*(?:commit\b(?!.*--dry-run)|\S+ --continue)")
 _MERGES = Pattern(r"(?:gh pr|glab mr) merge\b")
 _COMMITTED = Pattern(r"(?m)^\[[^\]\n]{1,200} [0-9a-f]{7,40}\] (.+)")
@@ -31,7 +31,7 @@ class Progress:
     in_hand: list[str]  # The files edited since `landed_at`, the latest first.
     landed_at: float  # The last commit or merge.
     merged_at: float
-    subjects: list[str]  # Of its commits.
+    subject: str  # Of its first commit.
 
     @property
     def served_at(self) -> float:
@@ -45,31 +45,44 @@ class Progress:
 
 
 def progress_of(store: Store, session: str, project_id: str | None) -> Progress:
-    def calls(action: Action, *containing: str, after: float = 0.0) -> list[Event]:
-        return store.threads.calls(session, project_id, action, containing, after, _CALLS_READ)
+    def calls(sort: CallSort, after: float = 0.0) -> list[Event]:
+        return store.threads.calls(session, project_id, sort, after, _CALLS_READ)
 
-    landed_at = merged_at = 0.0
-    subjects: list[str] = []
-    for run in runs_in(calls(Action.RUN, *_MAY_LAND)):
-        steps, made = [" ".join(step) for step in run.steps], _COMMITTED.findall(run.event.text)
-        # `gh` often merges and then fails to delete the branch, so its exit code tells nothing.
-        if any(map(_MERGES.match, steps)):
-            landed_at = merged_at = run.event.time
-        if any(map(_COMMITS.match, steps)) and (made or not run.failed):
-            landed_at = run.event.time
-            subjects += made
-    plans = [event for event in calls(Action.PLAN) if event.tool and not event.tool.failed]
+    # Parsing a call costs far more than fetching it, so each search stops at its first find.
+    landing = calls(CallSort.LANDING)
+    merged_at = next((event.time for event in reversed(landing) if _merges(event)), 0.0)
+    landed_at = max(merged_at, next((event.time for event in _commits(reversed(landing))), 0.0))
+    named = _commits(event for event in landing if _COMMITTED.within(event.text))
+    plans = [event for event in calls(CallSort.PLANNING) if event.tool and not event.tool.failed]
     planned_at = plans[-1].time if plans else 0.0
-    written = runs_in(calls(Action.RUN, *_MAY_WRITE, after=landed_at))
-    changes = edits.changes(calls(Action.EDIT, after=landed_at)[::-1], written)
+    written = runs_in([event for event in calls(CallSort.WRITING, landed_at) if _may_write(event)])
     return Progress(
         todos=_open_todos(plans) if planned_at > merged_at else [],
         planned_at=planned_at,
-        in_hand=[change.path for change in changes],
+        in_hand=edits.changed_paths(calls(CallSort.EDITING, landed_at)[::-1], written),
         landed_at=landed_at,
         merged_at=merged_at,
-        subjects=subjects,
+        subject=next((_COMMITTED.findall(event.text)[0] for event in named), ""),
     )
+
+
+def _merges(event: Event) -> bool:
+    """`gh` often merges and then fails to delete the branch, so its exit code tells nothing."""
+    run = run_of(event) if event.tool and "merge" in event.tool.command else None
+    return run is not None and any(_MERGES.match(" ".join(step)) for step in run.steps)
+
+
+def _commits(events: Iterable[Event]) -> Iterator[Event]:
+    """Yield the calls that made a commit."""
+    for run in filter(None, map(run_of, events)):
+        tried = any(_COMMITS.match(" ".join(step)) for step in run.steps)
+        if tried and (not run.failed or _COMMITTED.within(run.event.text)):
+            yield run.event
+
+
+def _may_write(event: Event) -> bool:
+    """Most calls of `echo` and `sed` only print."""
+    return event.tool is not None and any(sign in event.tool.command for sign in (">", "-i"))
 
 
 def _open_todos(plans: Sequence[Event]) -> list[str]:

@@ -33,13 +33,19 @@ _SAYS_WHAT_WAS_DONE = Pattern(r"(?:[A-Z][a-z]+ed|Made|Wrote|Rewrote|Built|Split|
 
 
 def summarise(ctx: LocalContext, project_id: str | None, session: str) -> None:
-    """Bring a session's summary up to date. One that did nothing has none."""
+    """Bring a session's summary up to date."""
+    if summary := draft_summary(ctx, project_id, session):
+        ingest.refresh(ctx, summary)
+
+
+def draft_summary(ctx: LocalContext, project_id: str | None, session: str) -> Memory | None:
+    """Return a session's summary as it should now read. One that did nothing has none."""
     where = Filter(projects=(project_id,), session=session)
     seen = ctx.store.memories.find(replace(where, kinds=(Kind.OBSERVATION,)), _OBSERVATIONS_READ)[::-1]
     progress = current_progress(ctx.store, session, project_id, seen)
     last = ctx.store.threads.last_of(session, project_id, (EventKind.TOOL, EventKind.REPLY))
     if last is None or not (seen or progress.todos):
-        return
+        return None
     summaries = ctx.store.memories.find(replace(where, kinds=(Kind.SESSION_SUMMARY,), statuses=()))
     known = next((summary for summary in summaries if summary.ref is None), None)
     prompts = ctx.store.threads.prompts_at_ends(session, _PROMPTS_READ)
@@ -59,7 +65,7 @@ def summarise(ctx: LocalContext, project_id: str | None, session: str) -> None:
         place["branch"] and f"Branch: {place['branch']}",
     ]
     stopped = _stop(seen, asks, open_lines, progress)
-    summary = Memory(
+    return Memory(
         uid=known.uid if known else digest("summary", project_id, session),
         kind=Kind.SESSION_SUMMARY,
         origin=Origin.AGENT,
@@ -79,7 +85,6 @@ def summarise(ctx: LocalContext, project_id: str | None, session: str) -> None:
             "talk": not (stopped or done or progress.landed_at),
         },
     )
-    ingest.refresh(ctx, summary)
 
 
 def current_progress(store: Store, session: str, project_id: str | None, seen: Sequence[Memory]) -> Progress:
@@ -165,7 +170,7 @@ def _title(seen: Sequence[Memory], request: str, progress: Progress) -> str:
     accounts = [m.title for m in largest if _is_report(m) and m.files and _SAYS_WHAT_WAS_DONE.match(m.title)]
     asked = excerpts.opening(excerpts.ask(typed_text(request), _ASK_LIMIT), TITLE_LIMIT)
     named = [asked] if " " in asked else []
-    return [*progress.subjects, *accounts, *named, *(m.title for m in largest), *progress.todos][0]
+    return progress.subject or [*accounts, *named, *(m.title for m in largest), *progress.todos][0]
 
 
 def _stop(
