@@ -126,6 +126,9 @@ MOCKS = "Never mock the database in tests."
     ("rule", "change_of_mind"),
     [
         ("Never commit generated files.", "Forget what I said about committing."),
+        ("Use pnpm, not npm.", "Actually, npm is fine now. Forget that rule about pnpm."),
+        ("Use pnpm, not npm.", "scrap that rule about pnpm"),
+        ("Use pnpm, not npm.", "forget that pnpm rule"),
         (MOCKS, "scratch that"),
         (MOCKS, "never mind, ignore that"),
         (MOCKS, "actually mocks are fine for the db"),
@@ -138,6 +141,13 @@ def test_a_change_of_mind_ends_the_rule_and_states_none(core, rule, change_of_mi
     assert len(session.rules) == 2
     session.say(change_of_mind)
     assert session.state == (["Always use tabs."], 0)
+
+
+@pytest.mark.parametrize("words", ["Forget that rule about pnpm for now.", "scrap that pnpm thing"])
+def test_dismissing_a_rule_is_never_a_repeat_of_it(core, words):
+    session = Session(core)
+    session.say("From now on, use pnpm, not npm.", words)
+    assert [rule.repeats for rule in session.rules] == [0]
 
 
 def test_scratch_that_brings_back_what_the_rule_replaced(core):

@@ -114,7 +114,7 @@ manage management
 cease deprecated is_gone are_gone forget_the forget_about
 infavorof in_favor_of in_favour_of
 formerly been_using so_far previously used_to earlier until_now last_time in_the_past
-afterall scrap_that scratch_that forget_that change_of_plan changed_my_mind on_second_thought
+afterall change_of_plan changed_my_mind on_second_thought
 now anymore any_more these_days ahora agora maintenant désormais jetzt теперь
 use usa usar utiliser verwende benutze nutze используй
 always siempre toujours immer sempre всегда

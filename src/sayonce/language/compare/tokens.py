@@ -40,7 +40,11 @@ _SPELLINGS = (
 )
 _UNITS = {stem(spelling): unit.split()[0] for unit in _SPELLINGS.split("|") for spelling in unit.split()}
 _AMOUNT = re.compile(r"[v$]?(\d[\d.:]*)-?([a-z%]*)")
-_CHANGE_OF_MIND = re.compile(r"(?i)(?<=\S\w) after all(?=[,.;!]|$)")  # Not "after all tests pass".
+# Not "after all tests pass", nor "forget that rule".
+_CHANGE_OF_MIND = re.compile(
+    r"(?i)(?<=\S\w) after all(?=[,.;!]|$)"
+    r"|(?<!n't )(?<!ont )(?<!not )(?<!never )\b(?:scrap|scratch|forget) that\b(?! (?!(?:and|just|use|we|i|let'?s|the)\b)\w)"
+)
 _UNSPACED_NEGATION = Pattern("|".join((*negation.UNSPACED_BEFORE, "不", "ない")))
 
 

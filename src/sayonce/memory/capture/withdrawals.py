@@ -32,14 +32,15 @@ class Wording(Enum):
 _START = r"(?i)^(?:(?:ok|okay|oh|hmm+|no|wait|sorry|actually|and|also|so|btw|just|please|you can),? ){0,4}"
 _TOPIC = r"(?P<topic>(?:[^,.;:!?]|\.(?=\w)){2,60}?)"
 _END = r"(?=[,;:!]|\.(?!\w)| [-–—] | and |$)"
-_RETRACTS = (
-    r"(?:(?:scratch|scrap|forget|ignore|disregard) that(?: rule)?|i take (?:that|it) back|never ?mind)"
-)
+_DISMISS = r"(?:scratch|scrap|forget(?: about)?|ignore|disregard)"
+_RETRACTS = rf"(?:{_DISMISS} that(?: rule)?|i take (?:that|it) back|never ?mind)"
 _REVISES = rf"(?:actually|on second thoughts?|i changed my mind|{_RETRACTS}),? "
 _FORMS = [
     (Pattern(_START + form + _END), wording)
     for form, wording in (
-        (rf"(?:forget|ignore) (?:what i said|(?:the|my) rule) about {_TOPIC}", Wording.TOPIC),
+        (rf"{_DISMISS} (?:what i said|(?:the|my|that|this) rule) about {_TOPIC}", Wording.TOPIC),
+        # "Ignore the no-console rule" may be about a linter.
+        (rf"(?:forget(?: about)?|scratch) (?:the|my|that|this) {_TOPIC} rule", Wording.TOPIC),
         (
             rf"{_REVISES}{_TOPIC} (?:is|are) (?:fine|ok|okay|allowed)(?P<place> \w[^,.;!?]*)?",
             Wording.PERMISSION,
@@ -69,12 +70,12 @@ class Withdrawal:
 
 
 def withdrawal_in(prompt: str) -> Withdrawal | None:
-    """Return the first withdrawal in a short prompt, unless it is meant only for a while."""
+    """Return a short prompt's plainest withdrawal, unless it is meant only for a while."""
     if len(prompt) > _LONGEST_PROMPT or "```" in prompt:
         return None
     said = sentences(prompt)
-    for number, sentence in enumerate(said):
-        for form, wording in _FORMS:
+    for form, wording in _FORMS:
+        for number, sentence in enumerate(said):
             if not (found := form.match(sentence)) or sentence.endswith("?"):
                 continue
             afterthought = [one for one in said[number + 1 : number + 2] if len(one.split()) <= 4]
