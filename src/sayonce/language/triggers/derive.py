@@ -28,6 +28,12 @@ _EVERYDAY = keys("and or for in on to from now management")
 _TRAILING = vocabulary("here anymore again ever directly please instead either at all command commands")
 _LAUNCHER = Pattern(rf"\b(?:{'|'.join(sorted(catalogue.LAUNCHERS))}|python3? -m)\b")
 _ABOUT_RUNNING = Pattern(r"(?i)\b(?:run|running|call|invoke|directly|bare)\b")
+# A name that opens a clause is a choice, as in "pnpm only", unless it opens a command.
+_COMMAND = rf"`[\w-]+ |[\w-]+ (?:`|(?:{'|'.join(sorted(catalogue.KNOWN_SUBCOMMANDS))})\b)"
+_CHOICE = Pattern(
+    rf"(?i)(?:\b(?:us(?:e|es|ing)|prefer|with|via|to|is|only|always|on|usa|utilise)|^(?!{_COMMAND})|用)"
+    r" ?[`'\"]?([\w-]{2,20})"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -196,11 +202,7 @@ def _rivals(clause: Clause, following: Clause | None, wanted: set[str]) -> Itera
     """Yield the alternatives that a choice of one package manager or test runner turns down."""
     if clause.stance is not Stance.ORDER:
         return
-    choice = (
-        r"(?i)(?:\b(?:us(?:e|es|ing)|prefer|with|via|to|is|only|always|on"
-        r"|usa|utilise)|^(?!`[\w-]+ )|用) ?[`'\"]?([\w-]{2,20})"
-    )
-    for chosen in re.findall(choice, re.sub(r"(?i)\b(?:always|only|to) (?=use)", "", clause.text)):
+    for chosen in _CHOICE.compiled.findall(re.sub(r"(?i)\b(?:always|only|to) (?=use)", "", clause.text)):
         for name, family in FAMILIES.items():
             members = family.members.split()
             if chosen.lower() not in members:
