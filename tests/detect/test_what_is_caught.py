@@ -27,7 +27,6 @@ def kept(prompt, embedder, **context):
         "Never push to main.",
         "Going forward, write the test first.",
         "Before a release, always update the changelog.",
-        "Add to CLAUDE.md that migrations are never edited by hand",
         "use pnpm, not npm",
         "use ruff format, not black",
         "in all my projects I want British spelling",
@@ -56,6 +55,12 @@ def kept(prompt, embedder, **context):
 def test_a_rule_that_is_plainly_stated_is_kept_in_the_users_words(prompt, embedder):
     [catch] = caught(prompt, embedder)
     assert (catch.text, catch.sure, catch.plain) == (prompt, True, True)
+
+
+@pytest.mark.parametrize("opening", ["Add to CLAUDE.md that", "please note in AGENTS.md:"])
+def test_the_request_to_write_a_rule_down_is_no_part_of_it(opening, embedder):
+    rule = "migrations are never edited by hand"
+    assert kept(f"{opening} {rule}", embedder) == [rule]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sayonce.language.detect.grammar import Parse, is_for_all_projects, kind_of, parse
+from sayonce.language.detect.grammar import RULE_BOOK, Parse, is_for_all_projects, kind_of, parse
 from sayonce.language.detect.scoring import HOPELESS, Scorer, Thresholds, scorer_for
 from sayonce.language.detect.statements import Statement, statements_in
 from sayonce.language.subjects import is_chore
@@ -45,6 +45,7 @@ _RULES_HEADING = Pattern(
 _TASK_BEFORE = Pattern(
     r"(?i)^(?:please )?(?:fix|add|update|run|finish|rename|remove|revert|undo) [^,;]{1,200}?"
     r"(?:[,;] (?:and |but )?| and )(?:also )?(?=from now on|going forward|in (?:the )?future|next time)"
+    rf"|^(?:please )?(?:add|note|put|write) (?:to|in) {RULE_BOOK}(?: that|:) (?=\S)"
 )
 _TASK_AFTER = Pattern(r"(?i)[,;] (?:and |so )?now (?:please )?(?:fix|go|run|add|finish|continue|update)\b")
 _COMPLETES = Pattern(

@@ -30,7 +30,7 @@ _VERB = rf"(?!{_NOT_A_VERB}\b|(?:show|display|render|hide) (?!me\b))(?:[a-z]{{2,
 _EVER = rf"(?:always|never(?:,? ever)?|do not ever) {_VERB}"
 _NAME = r"(?!(?:the|a|an|this|that|it|them|these|those|my|your|one)\b)[a-z_@.][\w@./+#-]{0,40}"
 _MODAL = any_of("should, must, need to, needs to, have to, has to, ought to, shall")
-_RULE_BOOK = r"(?:(?:claude|agents|gemini)(?:\.local)?\.md|your (?:rules|instructions|memory))"
+RULE_BOOK = r"(?:(?:claude|agents|gemini)(?:\.local)?\.md|your (?:rules|instructions|memory))"
 _FROM_HERE_ON = any_of("going forward, moving forward, in (?:the )?future, next time, as a (?:general )?rule")
 _PROJECTS = (
     r"(?:in|for|across) (?:all|every|any)(?: of)?(?: my| our| the)?(?: other)? (?:project|repo\w{0,8})s?"
@@ -64,9 +64,7 @@ PLAIN = {
     ),
     "decided": Pattern(rf"{_OPENING}(?:we (?:have )?decided (?:to|on|against|not to)\b|decision:)"),
     "no longer": Pattern(rf"{_OPENING}we (?:no longer (?:use|support)|stopped using) {_NAME}"),
-    "write it down": Pattern(
-        rf"\b(?:add|put|note|write) (?:this )?(?:to|in) {_RULE_BOOK}(?: that|:) .{{12}}"
-    ),
+    "write it down": Pattern(rf"\b(?:add|put|note|write) (?:this )?(?:to|in) {RULE_BOOK}(?: that|:) .{{12}}"),
     "all projects": Pattern(
         rf"{_OPENING}{_PROJECTS},? (?:(?:i|we) )?(?:want|use|prefer|always|never|do not)\b"
     ),
