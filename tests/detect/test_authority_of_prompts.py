@@ -110,6 +110,14 @@ def test_a_projects_rule_hides_the_global_rule_that_it_contradicts(core, shop):
     assert "Always use yarn" in brief(core, core.projects.ensure("blog")).text
 
 
+def test_after_the_upgrade_what_a_headless_run_said_is_still_a_scripts(core, shop):
+    old_rule(core, shop, "the queue is slow", "the queue is slow", headless=True)
+    old_rule(core, shop, "the cart is empty", "the cart is empty")
+    rejudge_old_rules(core)
+    scripted = {text: rule.scripted for text, rule in rules(core, Status.CANDIDATE).items()}
+    assert scripted == {"the queue is slow": True, "the cart is empty": False}
+
+
 def test_after_the_upgrade_junk_is_a_candidate_and_what_the_user_vouched_for_stands(core, shop):
     def caught(text, prompt=None, details=None, **fields):
         event = record(core, shop, prompt or text)
@@ -139,9 +147,9 @@ def test_after_the_upgrade_junk_is_a_candidate_and_what_the_user_vouched_for_sta
     assert "detected" not in (later := notices.at_start(core, shop)) and "learned" not in later
 
 
-def old_rule(core, shop, text, *prompts):
+def old_rule(core, shop, text, *prompts, **fields):
     """Store a rule as 0.1.0 did, said once in each of these prompts."""
-    sources = tuple(record(core, shop, prompt).id for prompt in prompts)
+    sources = tuple(record(core, shop, prompt, **fields).id for prompt in prompts)
     draft = Memory(text=text, kind=Kind.RULE, project_id=shop.id, sources=sources, repeats=len(prompts) - 1)
     return ingest.remember(core, replace(draft, details={"confidence": 0.95}), compare=False).memory
 

@@ -9,6 +9,7 @@ from itertools import islice
 
 from sayonce.errors import NotFoundError, SayonceError
 from sayonce.memory.context import LocalContext
+from sayonce.memory.queries.browse import speaker_of
 from sayonce.model import (
     STANDING,
     Event,
@@ -109,23 +110,13 @@ def _conversation(events: Sequence[Event], memories: Sequence[Memory]) -> list[s
 
 def _event(event: Event) -> Iterator[str]:
     if event.kind in (EventKind.PROMPT, EventKind.REPLY):
-        yield from _speech(_speaker(event), event.time, event.text)
+        yield from _speech(speaker_of(event), event.time, event.text)
     elif event.kind in _MARKERS:
         yield f"\n*{_MARKERS[event.kind]}*\n"
     elif call := event.tool:
         what = one_line(call.command or ", ".join(call.files), 200)
         result = " (refused)" if call.rejected else " (failed)" if call.failed else ""
         yield f"- {_escaped(call.name)} {_code(what)}".rstrip() + result
-
-
-def _speaker(event: Event) -> str:
-    if event.kind is EventKind.REPLY:
-        return "Subagent" if event.subagent else "Agent"
-    if event.details.get("generated"):
-        speaker = "User's choice" if event.details.get("chosen") else "Generated"
-    else:
-        speaker = "Headless run" if event.headless else "User"
-    return f"{speaker}, taken back" if event.details.get("rolled_back") else speaker
 
 
 def _speech(speaker: str, time: float, text: str) -> list[str]:

@@ -216,7 +216,19 @@ def _places_in_files(ctx: Context, memory: Memory) -> list[str]:
 
 def event_json(event: Event) -> Json:
     shown = {name: getattr(event, name) for name in ("id", "kind", "agent", "session", "branch", "text")}
-    return shown | {"time": iso(event.time), "tool": event.tool and asdict(event.tool)}
+    speaker = speaker_of(event) if event.kind is EventKind.PROMPT else None
+    return shown | {"time": iso(event.time), "tool": event.tool and asdict(event.tool), "speaker": speaker}
+
+
+def speaker_of(event: Event) -> str:
+    """Return whose words a prompt or a reply holds."""
+    if event.kind is EventKind.REPLY:
+        return "Subagent" if event.subagent else "Agent"
+    if event.details.get("generated"):
+        speaker = "User's choice" if event.details.get("chosen") else "Generated"
+    else:
+        speaker = "Headless run" if event.headless else "User"
+    return f"{speaker}, taken back" if event.details.get("rolled_back") else speaker
 
 
 def checks_json(memory: Memory) -> Json:

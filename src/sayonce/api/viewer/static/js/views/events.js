@@ -46,7 +46,8 @@ function call({ tool, text }, open) {
 }
 
 function speech(event) {
-  const speakers = { prompt: "You", commit: "Commit", file: "Files" };
+  const typist = event.speaker === "User" ? "You" : event.speaker;
+  const speakers = { prompt: typist, commit: "Commit", file: "Files" };
   const speaker = speakers[event.kind] ?? agentName(event.agent ?? "agent");
   const drawn = (text) => (event.kind === "reply" ? markdown(text) : [text]);
   const words = h(event.kind === "reply" ? ".markdown" : ".text", drawn(cut(event.text, FOLDED)));
