@@ -43,7 +43,8 @@ _AMOUNT = re.compile(r"[v$]?(\d[\d.:]*)-?([a-z%]*)")
 # Not "after all tests pass", nor "forget that rule".
 _CHANGE_OF_MIND = re.compile(
     r"(?i)(?<=\S\w) after all(?=[,.;!]|$)"
-    r"|(?<!n't )(?<!ont )(?<!not )(?<!never )\b(?:scrap|scratch|forget) that\b(?! (?!(?:and|just|use|we|i|let'?s|the)\b)\w)"
+    r"|(?<!n't )(?<!ont )(?<!not )(?<!never )\b(?:scrap|scratch|forget) that\b"
+    r"(?! (?!(?:and|just|use|we|i|let'?s|the)\b)\w)"
 )
 _UNSPACED_NEGATION = Pattern("|".join((*negation.UNSPACED_BEFORE, "不", "ない")))
 
