@@ -23,18 +23,8 @@ from sayonce.memory.capture import distil
 from sayonce.memory.capture.distil import fixes
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import brief, handover
-from sayonce.model import (
-    Action,
-    Caller,
-    Channel,
-    Event,
-    EventKind,
-    Filter,
-    Kind,
-    Memory,
-    ToolCall,
-    tokens,
-)
+from sayonce.model import Action, Caller, Channel, Event, EventKind, Filter, Kind, Memory, ToolCall
+from sayonce.strings import tokens
 
 OUTPUTS = Path(__file__).parent.parent / "tests" / "distil" / "outputs"
 EVENTS_A_TURN = 9

@@ -24,7 +24,8 @@ from sayonce.daemon.context import open_context
 from sayonce.language.triggers import matching, triggers_of
 from sayonce.memory.ingest import transitions
 from sayonce.memory.ingest.memories import remember
-from sayonce.model import Action, Kind, Memory, ToolCall, digest
+from sayonce.model import Action, Kind, Memory, ToolCall
+from sayonce.strings import digest
 
 T = TypeVar("T")
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -11,6 +10,7 @@ from enum import StrEnum
 from typing import Any
 
 from sayonce.details import Details, EventDetails
+from sayonce.strings import digest
 
 Json = dict[str, Any]
 DAY = 86_400.0
@@ -453,26 +453,3 @@ class Completion:
 
 def iso(time: float) -> str:
     return datetime.fromtimestamp(time, UTC).isoformat().replace("+00:00", "Z")
-
-
-def digest(*parts: object) -> str:
-    joined = "\0".join(map(str, parts)).encode("utf-8", "replace")
-    return hashlib.blake2b(joined, digest_size=16).hexdigest()
-
-
-def text_digest(text: str) -> str:
-    """The same for texts that differ only in letter case, spacing or closing punctuation."""
-    return digest(" ".join(text.casefold().split()).rstrip(".!。"))
-
-
-def tokens(text: str) -> int:
-    """An estimate that needs no tokenizer: four bytes a token."""
-    return (len(text.encode("utf-8", "replace")) + 3) // 4
-
-
-def one_line(text: str, limit: int) -> str:
-    """The text on one line, cut at a word if it is longer than `limit` characters."""
-    line = " ".join(text[: limit * 4].split())
-    if len(line) <= limit:
-        return line
-    return re.sub(r" \S{0,20}$", "", line[: limit - 1]).rstrip(" ,;:") + "…"

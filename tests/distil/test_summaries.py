@@ -8,7 +8,8 @@ from sayonce.memory.capture import distil
 from sayonce.memory.capture.distil import summaries
 from sayonce.memory.delivery import recent
 from sayonce.memory.delivery.handover import handover as hand_over
-from sayonce.model import Event, EventKind, Filter, Kind, Memory, Origin, tokens
+from sayonce.model import Event, EventKind, Filter, Kind, Memory, Origin
+from sayonce.strings import tokens
 
 
 def rule(talk: Conversation, prompt: Event, text: str, replacing: tuple[Memory, ...] = ()) -> Memory:

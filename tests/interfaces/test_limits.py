@@ -11,7 +11,7 @@ from sources.rig import append, row
 
 from sayonce.daemon import lock
 from sayonce.edge import launchers
-from sayonce.model import tokens
+from sayonce.strings import tokens
 
 
 @pytest.fixture

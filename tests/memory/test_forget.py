@@ -18,8 +18,9 @@ from sayonce.memory.capture.prompts import process_prompt
 from sayonce.memory.editing import forget as forgetting
 from sayonce.memory.editing.revise import Ruling, revise
 from sayonce.memory.editing.save import save
-from sayonce.model import Caller, EventKind, Filter, Kind, Memory, Tombstone, text_digest
+from sayonce.model import Caller, EventKind, Filter, Kind, Memory, Tombstone
 from sayonce.store import backups
+from sayonce.strings import text_digest
 
 RULE = "From now on, always deploy through the zanzibar bastion host."
 

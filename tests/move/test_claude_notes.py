@@ -28,10 +28,10 @@ from sayonce.model import (
     Memory,
     Moment,
     ToolCall,
-    digest,
 )
 from sayonce.sinks.context_file import ContextFile
 from sayonce.sources.transcripts import places
+from sayonce.strings import digest
 
 NPM = "Never run `npm install` in the walrus service."
 

@@ -8,7 +8,8 @@ import pytest
 from sayonce.config import Config
 from sayonce.memory import ingest
 from sayonce.memory.queries import graph, search
-from sayonce.model import Delivery, EventKind, Filter, Kind, Memory, Origin, Status, Tombstone, text_digest
+from sayonce.model import Delivery, EventKind, Filter, Kind, Memory, Origin, Status, Tombstone
+from sayonce.strings import text_digest
 
 
 class Backend:

@@ -8,7 +8,8 @@ from sayonce.agents import prompts, tools
 from sayonce.agents.base import Agent
 from sayonce.agents.shapes import mapping, string
 from sayonce.edge.trim import clean
-from sayonce.model import Action, Answer, Channel, Event, EventKind, HookCall, Json, Moment, ToolCall, digest
+from sayonce.model import Action, Answer, Channel, Event, EventKind, HookCall, Json, Moment, ToolCall
+from sayonce.strings import digest
 
 _STARTS = {"resume": Moment.RESUME, "fork": Moment.RESUME, "compact": Moment.AFTER_COMPACTION}
 _MOMENTS = {

@@ -16,7 +16,8 @@ from sayonce.importers.entries import Draft, Drafts, Entry, LeftOut
 from sayonce.importers.fields import Fields
 from sayonce.memory.context import LocalContext
 from sayonce.memory.projects.identity import IN_DOUBT
-from sayonce.model import CLAUDE_MEMORY_TAG, Filter, Kind, Memory, Origin, Project, Status, digest
+from sayonce.model import CLAUDE_MEMORY_TAG, Filter, Kind, Memory, Origin, Project, Status
+from sayonce.strings import digest
 
 NAME = "Claude Code"
 DELETED = "its file no longer says it"

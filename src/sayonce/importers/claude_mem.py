@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from sayonce.importers.entries import Draft, Entry, LeftOut
 from sayonce.importers.fields import Fields, Tables
 from sayonce.language import markup
-from sayonce.model import Kind, Memory, Status, digest
+from sayonce.model import Kind, Memory, Status
+from sayonce.strings import digest
 
 NAME = "claude-mem"
 EXPORTED_AS = {"sessions": "sdk_sessions", "summaries": "session_summaries", "prompts": "user_prompts"}

@@ -17,9 +17,10 @@ from sayonce.memory import ingest
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.forgotten import text_without_forgotten
 from sayonce.memory.ingest.gate import is_captured
-from sayonce.model import Memory, Project, digest, text_digest
+from sayonce.model import Memory, Project
 from sayonce.sources.polling import Poller
 from sayonce.sources.transcripts import places
+from sayonce.strings import digest, text_digest
 
 _CURSORS = "claude_memory:"
 

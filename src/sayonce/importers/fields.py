@@ -11,7 +11,8 @@ from sayonce.dates import parse_time
 from sayonce.edge.surrogates import parse_json
 from sayonce.errors import SayonceError
 from sayonce.importers.entries import Draft, Drafts, Entry, LeftOut
-from sayonce.model import Json, one_line
+from sayonce.model import Json
+from sayonce.strings import one_line
 
 _EMPTY: tuple[object, ...] = (None, "", 0, [], {}, "[]", "{}")
 _MOST_UNREAD = 50  # Names in a report.

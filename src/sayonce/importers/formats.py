@@ -19,11 +19,12 @@ from sayonce.importers.loader import DraftLoader, count
 from sayonce.importers.restore import Restorer, check_version
 from sayonce.memory.context import LocalContext
 from sayonce.memory.maintenance import packs
-from sayonce.model import Json, Project, one_line
+from sayonce.model import Json, Project
 from sayonce.rows import Row, opened, read_rows
 from sayonce.sources.transcripts.lines import ZSTD_MAGIC
 from sayonce.sources.transcripts.reading import read_transcript
 from sayonce.store import foreign
+from sayonce.strings import one_line
 
 _ROWS_TO_RECOGNISE = 20
 _OWN_STORE = "is a store of sayonce. Run `sayonce export` where it is in use, and import what that writes."

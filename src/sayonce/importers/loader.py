@@ -13,7 +13,8 @@ from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.gate import is_open
 from sayonce.memory.ingest.related import is_statement
-from sayonce.model import Memory, Origin, Project, Status, digest
+from sayonce.model import Memory, Origin, Project, Status
+from sayonce.strings import digest
 
 _REPEAT = "import:repeat:"
 _MAX_COMPARED = 500

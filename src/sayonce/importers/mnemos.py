@@ -8,7 +8,8 @@ from dataclasses import replace
 from sayonce.importers.entries import Draft, Entry, LeftOut
 from sayonce.importers.fields import Fields, Tables, folded, leave_out
 from sayonce.memory.maintenance.skill_text import Skill
-from sayonce.model import Kind, Memory, Status, digest
+from sayonce.model import Kind, Memory, Status
+from sayonce.strings import digest
 
 NAME = "mnemos"
 WORDS = {"observations": ("content",), "skills": ("name",), "sessions": ("id",)}  # What each table has.

@@ -9,8 +9,9 @@ from typing import TypeVar
 from sayonce.errors import SayonceError
 from sayonce.importers.entries import Draft, Drafts, Entry, Report
 from sayonce.importers.fields import Fields, folded
-from sayonce.model import Kind, Memory, Status, digest, one_line
+from sayonce.model import Kind, Memory, Status
 from sayonce.rows import Row
+from sayonce.strings import digest, one_line
 
 Choice = TypeVar("Choice", bound=StrEnum)
 _KNOWN_KEYS = {folded(name) for name in (*Memory.__slots__, "results")}

@@ -7,7 +7,7 @@ from typing import Any
 
 from sayonce.language.terms import STOP_WORDS
 from sayonce.language.text.stems import stem
-from sayonce.model import digest, text_digest
+from sayonce.strings import digest, text_digest
 
 BLANK = "[forgotten]"
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+")

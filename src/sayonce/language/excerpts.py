@@ -7,8 +7,8 @@ from itertools import filterfalse
 from sayonce.language.authorship import typed_text
 from sayonce.language.blanking import BLANK, pieces, words_of
 from sayonce.language.text.sentences import sentence_spans
-from sayonce.model import one_line
 from sayonce.patterns import Pattern, vocabulary
+from sayonce.strings import one_line
 
 _READ_LIMIT = 8_000
 _SENTENCE_LIMIT = 260

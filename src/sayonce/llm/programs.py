@@ -12,7 +12,8 @@ from pathlib import Path
 
 from sayonce.errors import ModelError, ModelRefusedError, ModelTimeoutError
 from sayonce.llm.base import Model
-from sayonce.model import Completion, Json, one_line
+from sayonce.model import Completion, Json
+from sayonce.strings import one_line
 
 _CLAUDE_ARGUMENTS = (
     "-p",

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 from sayonce.errors import ModelError, ModelRefusedError, ModelTimeoutError, UnavailableError
 from sayonce.http import client_for, guard_key
 from sayonce.llm.base import Model
-from sayonce.model import DAY, Completion, Json, one_line
+from sayonce.model import DAY, Completion, Json
+from sayonce.strings import one_line
 
 _ODD_SHAPE = (KeyError, IndexError, TypeError, ValueError, AttributeError)
 # Every compatible server knows the old name. OpenAI's reasoning models, also on Azure, refuse it.

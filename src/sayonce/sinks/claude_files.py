@@ -8,9 +8,10 @@ from sayonce.agents import claude_memory
 from sayonce.config import SinkSettings
 from sayonce.language.injection import escape_tags
 from sayonce.memory.delivery import render
-from sayonce.model import Kind, Memory, Project, iso, one_line
+from sayonce.model import Kind, Memory, Project, iso
 from sayonce.sinks import files
 from sayonce.sinks.snapshot import SnapshotSink, speaker
+from sayonce.strings import one_line
 
 _MAX_ENTRIES = 100  # Claude Code loads 200 lines of the index, and the others are its own.
 _LONGEST_SLUG = 200  # It shortens longer ones in a way of its own.

@@ -13,9 +13,10 @@ from sayonce.language.injection import escape_tags
 from sayonce.memory.delivery import render
 from sayonce.memory.editing import sharing
 from sayonce.memory.projects.exclusions import is_home
-from sayonce.model import Memory, Origin, Project, digest, tokens
+from sayonce.model import Memory, Origin, Project
 from sayonce.sinks import files
 from sayonce.sinks.snapshot import SnapshotSink, speaker
+from sayonce.strings import digest, tokens
 
 # Inside the marks, our own tag keeps the block from being captured when an agent reads the file.
 _BEGIN, _END = "<!-- sayonce:begin -->", "<!-- sayonce:end -->"

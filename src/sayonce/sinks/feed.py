@@ -9,8 +9,9 @@ from sayonce.backoff import Backoff
 from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError
 from sayonce.memory.context import LocalContext
-from sayonce.model import Json, Kind, Memory, digest
+from sayonce.model import Json, Kind, Memory
 from sayonce.store.memories import Change
+from sayonce.strings import digest
 
 _IDLE_SECONDS = 5.0  # How soon a sink that was turned on is noticed, if nothing else happens.
 

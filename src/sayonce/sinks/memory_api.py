@@ -9,9 +9,10 @@ from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError, UnavailableError
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import render
-from sayonce.model import DAY, Json, Kind, Memory, Status, digest
+from sayonce.model import DAY, Json, Kind, Memory, Status
 from sayonce.sinks.feed import Sink, quotes_a_session
 from sayonce.store.memories import Change
+from sayonce.strings import digest
 
 _TIMEOUT = 5.0
 _TYPES = {

@@ -9,9 +9,10 @@ from sayonce.errors import SayonceError
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery.priority import without_sources_of_skills
 from sayonce.memory.search.standing import without_covered_notes
-from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Project, digest
+from sayonce.model import STANDING, Filter, Kind, Memory, Origin, Project
 from sayonce.sinks.feed import Sink
 from sayonce.store.memories import Change
+from sayonce.strings import digest
 
 _SPEAKERS = {
     Origin.USER: "the user",

@@ -16,10 +16,11 @@ from sayonce.config import SinkSettings
 from sayonce.errors import SayonceError
 from sayonce.memory.context import LocalContext
 from sayonce.memory.queries import graph
-from sayonce.model import Memory, Status, digest, iso, one_line
+from sayonce.model import Memory, Status, iso
 from sayonce.sinks import files
 from sayonce.sinks.feed import Sink, quotes_a_session
 from sayonce.store.memories import Change
+from sayonce.strings import digest, one_line
 
 MEMORIES, CONVERSATIONS, ENTITIES = FOLDERS = ("Memories", "Conversations", "Entities")
 FILE_NAME = re.compile(r".+ \([0-9a-f]{12}\)\.md")

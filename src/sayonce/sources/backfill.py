@@ -15,13 +15,14 @@ from sayonce.agents import AGENTS
 from sayonce.errors import NotFoundError, SayonceError
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.forgotten import event_without_forgotten
-from sayonce.model import Json, digest
+from sayonce.model import Json
 from sayonce.sources.commits import log, memories, recording
 from sayonce.sources.commits.recording import Checkout
 from sayonce.sources.polling import Switch
 from sayonce.sources.transcripts import places
 from sayonce.sources.transcripts.places import TranscriptFile
 from sayonce.sources.transcripts.reading import BACKFILL_CURSORS, TranscriptImport, first_folder
+from sayonce.strings import digest
 
 logger = logging.getLogger(__name__)
 _PROGRESS = "backfill:progress"

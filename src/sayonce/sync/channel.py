@@ -10,7 +10,8 @@ from sayonce.client import Connection
 from sayonce.errors import UnavailableError
 from sayonce.links import Link
 from sayonce.memory.context import LocalContext
-from sayonce.model import STANDING, Kind, Memory, Origin, Status, digest, text_digest
+from sayonce.model import STANDING, Kind, Memory, Origin, Status
+from sayonce.strings import digest, text_digest
 from sayonce.sync.wire import Mark, SharedText
 
 Answer = TypeVar("Answer", bound=BaseModel)

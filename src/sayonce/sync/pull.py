@@ -11,8 +11,9 @@ from sayonce.memory.editing.forget_plan import make_plan
 from sayonce.memory.ingest import transitions
 from sayonce.memory.ingest.reconcile import supersede
 from sayonce.memory.ingest.related import is_statement, related_to
-from sayonce.model import Memory, Origin, Review, ReviewKind, Status, digest, one_line
+from sayonce.model import Memory, Origin, Review, ReviewKind, Status
 from sayonce.store import team_notices
+from sayonce.strings import digest, one_line
 from sayonce.sync import wire
 from sayonce.sync.channel import Base, Channel, connect, understood
 from sayonce.sync.wire import Record, SharedText

@@ -11,7 +11,8 @@ from sayonce.errors import SayonceError, UnavailableError
 from sayonce.links import Link
 from sayonce.memory.context import LocalContext
 from sayonce.memory.editing import sharing
-from sayonce.model import Caller, Json, Memory, Project, iso, one_line
+from sayonce.model import Caller, Json, Memory, Project, iso
+from sayonce.strings import one_line
 from sayonce.sync import wire
 from sayonce.sync.channel import channels_of, connect, understood
 from sayonce.sync.pull import pull

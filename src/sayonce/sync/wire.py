@@ -14,7 +14,8 @@ from sayonce.memory import ingest
 from sayonce.memory.context import Context
 from sayonce.memory.ingest import transitions
 from sayonce.memory.ingest.sanitise import MAX_FILES
-from sayonce.model import Json, Kind, Memory, Origin, digest
+from sayonce.model import Json, Kind, Memory, Origin
+from sayonce.strings import digest
 
 BATCH = 200
 BATCH_CHARACTERS = 300_000  # With one more memory of the greatest length, still within a request's limit.

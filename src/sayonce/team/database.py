@@ -17,7 +17,8 @@ from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool
 
 from sayonce.errors import SayonceError, UnavailableError
-from sayonce.model import Json, one_line
+from sayonce.model import Json
+from sayonce.strings import one_line
 
 _SCHEMA_LOCK = 0x7361796F6E6365
 _CONNECTIONS = 10

@@ -9,7 +9,8 @@ from sayonce.config import Config
 from sayonce.errors import NotFoundError, SayonceError, UnavailableError
 from sayonce.memory import ingest
 from sayonce.memory.context import Context
-from sayonce.model import Json, Memory, Status, Tombstone, digest, text_digest
+from sayonce.model import Json, Memory, Status, Tombstone
+from sayonce.strings import digest, text_digest
 from sayonce.sync import wire
 from sayonce.sync.wire import Page, Push, Pushed, PushedChange, Record, SharedText
 from sayonce.team.access import OPERATOR, Grant, Space

@@ -1,7 +1,7 @@
 """Find the server's project for a machine's, among those that its token may reach."""
 
 from sayonce.errors import NotAllowedError
-from sayonce.model import digest, one_line
+from sayonce.strings import digest, one_line
 from sayonce.sync.wire import Join, Joined
 from sayonce.team.access import PERSONAL, Grant, Space
 from sayonce.team.database import Connection, Database, lock_schema, rows_of

@@ -16,8 +16,9 @@ from sayonce.errors import UnavailableError
 from sayonce.health import Health
 from sayonce.memory.search.embedding import Embedding
 from sayonce.memory.search.searchable import passages_of
-from sayonce.model import Json, digest
+from sayonce.model import Json
 from sayonce.scheduling import Scheduler
+from sayonce.strings import digest
 from sayonce.team.database import Connection, Database, lock_schema, rows_of
 from sayonce.team.store.candidates import indexed, label
 from sayonce.team.store.memories import COLUMNS, memory_of

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from sayonce.model import one_line
 from sayonce.patterns import Pattern
+from sayonce.strings import one_line
 
 MAX_PROBLEMS = 5
 _LINE_LIMIT = 400

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from sayonce.model import Action, Event, ToolCall, one_line
+from sayonce.model import Action, Event, ToolCall
 from sayonce.patterns import Pattern, vocabulary
+from sayonce.strings import one_line
 from sayonce.toolchain import outputs, shell
 from sayonce.toolchain.command import START, Command
 from sayonce.toolchain.outputs import Problem, ToolReport

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sayonce.model import one_line
 from sayonce.patterns import Pattern, vocabulary
+from sayonce.strings import one_line
 from sayonce.toolchain.catalogue import LAUNCHERS, TOOL_FAMILIES
 
 _LAUNCHER = Pattern(

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QSystemTrayIcon
 
 from sayonce.edge import paths
 from sayonce.errors import SayonceError
-from sayonce.model import one_line
+from sayonce.strings import one_line
 from sayonce.tray.remote import Remote, TrayState, Worker
 from sayonce.tray.windows import SaveWindow, SearchWindow
 

@@ -20,7 +20,8 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from sayonce.model import Json, Memory, one_line
+from sayonce.model import Json, Memory
+from sayonce.strings import one_line
 from sayonce.tray.remote import Remote, Worker
 
 _TYPING_PAUSE = 150  # Milliseconds.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sayonce.client import Connection
 from sayonce.language.terms import STOP_WORDS
-from sayonce.model import STANDING, Json, one_line
+from sayonce.model import STANDING, Json
+from sayonce.strings import one_line
 from sayonce.verify.fixtures import Probe
 
 _QUERY_WORDS = 3

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 
-from sayonce.model import Json, Memory, Status, text_digest
+from sayonce.model import Json, Memory, Status
+from sayonce.strings import text_digest
 from sayonce.verify.fixtures import Behavior, BehaviorScenario, Capture, CaptureScenario
 from sayonce.verify.retrieval import is_named
 from sayonce.verify.trials import Bench, Run

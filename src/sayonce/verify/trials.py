@@ -27,7 +27,8 @@ from sayonce.edge import paths, web
 from sayonce.errors import SayonceError
 from sayonce.memory import ingest
 from sayonce.memory.context import LocalContext
-from sayonce.model import EPISODIC, STANDING, Filter, Json, Kind, Memory, one_line
+from sayonce.model import EPISODIC, STANDING, Filter, Json, Kind, Memory
+from sayonce.strings import one_line
 from sayonce.verify import conduct, copies
 from sayonce.verify.fixtures import TRIGGER, Arm
 

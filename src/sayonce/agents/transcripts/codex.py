@@ -11,7 +11,8 @@ from sayonce.agents import codex, diffs, tools
 from sayonce.agents.shapes import integer, mapping, plain, string, unpacked
 from sayonce.agents.transcripts.reader import TranscriptReader
 from sayonce.language import markup
-from sayonce.model import Action, Event, EventKind, Json, ToolCall, digest
+from sayonce.model import Action, Event, EventKind, Json, ToolCall
+from sayonce.strings import digest
 
 _BOOKKEEPING = ("token_usage_record", "world_state", "inter_agent_communication_metadata")
 _BARE_ITEMS = ("message", "reasoning", "function_call", "function_call_output", "local_shell_call")

@@ -6,7 +6,8 @@ from dataclasses import replace
 from sayonce.agents import copilot, tools
 from sayonce.agents.shapes import mapping, string
 from sayonce.agents.transcripts.reader import TranscriptReader
-from sayonce.model import Event, EventKind, Json, digest
+from sayonce.model import Event, EventKind, Json
+from sayonce.strings import digest
 
 # What its hooks call each tool. They give no call's id, so the two reports of a call are matched by name.
 _HOOK_NAMES = {

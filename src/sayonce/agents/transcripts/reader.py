@@ -13,7 +13,8 @@ from sayonce.agents.shapes import mapping
 from sayonce.edge.places import WITHHELD
 from sayonce.edge.redact import redact
 from sayonce.language.authorship.wrappers import request_in
-from sayonce.model import Action, Channel, Event, EventKind, Json, ToolCall, digest
+from sayonce.model import Action, Channel, Event, EventKind, Json, ToolCall
+from sayonce.strings import digest
 
 _MOST_OPEN_CALLS = 64
 _MOST_TURNS = 50  # That a rollback can reach.

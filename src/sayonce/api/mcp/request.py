@@ -10,7 +10,8 @@ from sayonce.errors import SayonceError
 from sayonce.memory.context import Context
 from sayonce.memory.delivery import render
 from sayonce.memory.queries import browse
-from sayonce.model import Caller, Delivery, Event, Kind, Memory, Origin, Project, Status, one_line, tokens
+from sayonce.model import Caller, Delivery, Event, Kind, Memory, Origin, Project, Status
+from sayonce.strings import one_line, tokens
 
 MAX_RESULTS = 100
 _FETCH_TOKENS = 20_000  # Claude Code refuses a result of more than 25,000.

@@ -12,7 +12,7 @@ from sayonce.language.compare.families import FAMILIES
 from sayonce.language.compare.lexicon import FAMILY_OF
 from sayonce.language.compare.reader import ClauseReader
 from sayonce.language.compare.tokens import Form, tokenize
-from sayonce.model import text_digest
+from sayonce.strings import text_digest
 
 _MOST_CLAIMS = 12
 _LONGEST = 600  # Characters. A longer text is a document, which no single statement replaces.

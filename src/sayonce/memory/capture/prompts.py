@@ -19,19 +19,8 @@ from sayonce.memory.capture.withdrawals import Withdrawal, withdraw, withdrawal_
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.related import related_to
-from sayonce.model import (
-    Action,
-    CaughtBy,
-    Event,
-    EventKind,
-    Filter,
-    Kind,
-    Memory,
-    Origin,
-    Status,
-    digest,
-    one_line,
-)
+from sayonce.model import Action, CaughtBy, Event, EventKind, Filter, Kind, Memory, Origin, Status
+from sayonce.strings import digest, one_line
 
 _LOOK_BACK = 12  # Events.
 _MAX_CATCHES = 50

@@ -15,19 +15,8 @@ from sayonce.memory.editing.save import save
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.reconcile import activate
 from sayonce.memory.queries.browse import existing
-from sayonce.model import (
-    Caller,
-    CaughtBy,
-    Event,
-    EventKind,
-    Kind,
-    Memory,
-    Origin,
-    Project,
-    Status,
-    digest,
-    one_line,
-)
+from sayonce.model import Caller, CaughtBy, Event, EventKind, Kind, Memory, Origin, Project, Status
+from sayonce.strings import digest, one_line
 
 _LIVE_SECONDS = 3_600.0
 _MAX_PROMPTS = 200

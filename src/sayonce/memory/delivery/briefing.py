@@ -15,7 +15,8 @@ from sayonce.memory.queries import graph, search
 from sayonce.memory.queries.instructions import instructions_at
 from sayonce.memory.queries.unfinished import unfinished_in
 from sayonce.memory.search.instructions import Instructions, overrules
-from sayonce.model import STANDING, Filter, Json, Kind, Memory, Origin, Project, ReviewKind, one_line, tokens
+from sayonce.model import STANDING, Filter, Json, Kind, Memory, Origin, Project, ReviewKind
+from sayonce.strings import one_line, tokens
 
 _MORE = "For more: memory_search, then memory_get with the ids."
 _SCAFFOLD = 35  # Tokens for the tags and the count of what was left out.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sayonce.language.triggers import matching, triggers_for
 from sayonce.memory.delivery import render
-from sayonce.model import Answer, Memory, ToolCall, one_line
+from sayonce.model import Answer, Memory, ToolCall
+from sayonce.strings import one_line
 from sayonce.toolchain.workspace import Workspace
 
 

@@ -10,8 +10,9 @@ from sayonce.language.blanking import pieces
 from sayonce.memory.capture.distil.observations import DISCOVERY
 from sayonce.memory.capture.distil.summaries import current_progress, still_open
 from sayonce.memory.delivery.recent import since_then
-from sayonce.model import STANDING, Event, Filter, Kind, Memory, Origin, Status, one_line, tokens
+from sayonce.model import STANDING, Event, Filter, Kind, Memory, Origin, Status
 from sayonce.store import Store
+from sayonce.strings import one_line, tokens
 
 _OBSERVATIONS_READ = 200
 _PROMPTS_READ = 150  # From each end.

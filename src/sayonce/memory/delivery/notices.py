@@ -13,8 +13,9 @@ from sayonce.memory.delivery import render
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.queries.instructions import lines_saying, related_lines
 from sayonce.memory.search.instructions import Instructions
-from sayonce.model import DAY, STANDING, Filter, Memory, Origin, Project, Status, one_line
+from sayonce.model import DAY, STANDING, Filter, Memory, Origin, Project, Status
 from sayonce.store import Store, team_notices
+from sayonce.strings import one_line
 
 _QUOTED = 3
 _SAID_TO_PROMOTE = 3  # Times.

@@ -6,7 +6,8 @@ from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.ingest.reconcile import needs_the_user
 from sayonce.memory.search.standing import Scope
-from sayonce.model import Kind, Memory, Origin, Status, one_line
+from sayonce.model import Kind, Memory, Origin, Status
+from sayonce.strings import one_line
 
 MOST = 3  # In one session.
 _LIKELY = 0.35  # The detector's confidence.

@@ -6,7 +6,8 @@ from pathlib import Path
 from sayonce.language import excerpts
 from sayonce.memory.ports import MemoryStore
 from sayonce.memory.queries.unfinished import commits_since, work_in
-from sayonce.model import Filter, Kind, Memory, one_line
+from sayonce.model import Filter, Kind, Memory
+from sayonce.strings import one_line
 
 _SESSIONS_READ = 10
 _SESSIONS_SHOWN = 2

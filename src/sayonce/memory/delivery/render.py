@@ -6,7 +6,8 @@ from datetime import datetime
 
 from sayonce.language.injection import escape_tags
 from sayonce.language.triggers.scopes import given_scope
-from sayonce.model import Kind, Memory, Origin, Status, one_line
+from sayonce.model import Kind, Memory, Origin, Status
+from sayonce.strings import one_line
 
 MAX_BYTES = 9_500  # Clients replace a longer injection by a preview at 10,000.
 WHOLE = 900  # Characters of a standing memory that are given whole.

@@ -36,8 +36,8 @@ from sayonce.model import (
     Project,
     Status,
     ToolCall,
-    tokens,
 )
+from sayonce.strings import tokens
 from sayonce.toolchain.workspace import Workspace
 
 _MAX_NEWS = 3

@@ -14,7 +14,8 @@ from sayonce.language.triggers.trigger import run_meets
 from sayonce.language.triggers.vocabulary import CODE
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import render
-from sayonce.model import Action, Channel, Event, EventKind, HookCall, Json, Kind, Memory, Moment, one_line
+from sayonce.model import Action, Channel, Event, EventKind, HookCall, Json, Kind, Memory, Moment
+from sayonce.strings import one_line
 from sayonce.toolchain import effects
 from sayonce.toolchain.chores import chores_of, may_do
 from sayonce.toolchain.command import START

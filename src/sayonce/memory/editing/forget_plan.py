@@ -9,21 +9,9 @@ from dataclasses import dataclass, field
 from sayonce.language.blanking import Blanker, pieces, words_of
 from sayonce.memory.ingest import forgotten
 from sayonce.memory.ingest.forgotten import DERIVED, blanked_event, blanked_memory, is_near
-from sayonce.model import (
-    STANDING,
-    Event,
-    EventKind,
-    Filter,
-    Json,
-    Kind,
-    Memory,
-    Origin,
-    Tombstone,
-    Traces,
-    digest,
-    text_digest,
-)
+from sayonce.model import STANDING, Event, EventKind, Filter, Json, Kind, Memory, Origin, Tombstone, Traces
 from sayonce.store import Store, copies
+from sayonce.strings import digest, text_digest
 
 _MADE_OF_OTHERS = (Kind.SESSION_SUMMARY, Kind.SKILL)  # Their sentences belong to memories that stay.
 _DISTINCTIVE_LETTERS = 10  # A shorter text, such as "go on", is blanked only where it came from.

@@ -21,18 +21,8 @@ from sayonce.memory.ingest.reconcile import activate, ask_about_rivals, needs_th
 from sayonce.memory.ingest.related import is_statement, related_to
 from sayonce.memory.ports import MemoryStore
 from sayonce.memory.queries.browse import existing, predecessors, status_key, successors
-from sayonce.model import (
-    Caller,
-    CaughtBy,
-    Kind,
-    Memory,
-    Origin,
-    Project,
-    Review,
-    ReviewKind,
-    Status,
-    one_line,
-)
+from sayonce.model import Caller, CaughtBy, Kind, Memory, Origin, Project, Review, ReviewKind, Status
+from sayonce.strings import one_line
 
 
 class Ruling(StrEnum):

@@ -9,9 +9,10 @@ from sayonce.details import Details
 from sayonce.errors import NotAllowedError, NotFoundError, SayonceError
 from sayonce.memory.context import Context, LocalContext
 from sayonce.memory.ingest import reconcile, transitions
-from sayonce.model import Caller, Json, Kind, Memory, Origin, Status, Tombstone, digest, iso
+from sayonce.model import Caller, Json, Kind, Memory, Origin, Status, Tombstone, iso
 from sayonce.store import journal
 from sayonce.store.journal import Entry, Step
+from sayonce.strings import digest
 
 _SLIP_SECONDS = 3_600.0  # What was added longer ago is retired, so one undo too many destroys nothing.
 _DRIFTS = "importance"  # It fades by itself, which is no change.

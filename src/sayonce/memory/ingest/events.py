@@ -13,7 +13,8 @@ from sayonce.memory.ingest.call_paths import in_absent_folder
 from sayonce.memory.ingest.forgotten import event_without_forgotten
 from sayonce.memory.ingest.gate import screened
 from sayonce.memory.ingest.sanitise import MAX_FILES
-from sayonce.model import Channel, Event, EventKind, Project, ToolCall, digest
+from sayonce.model import Channel, Event, EventKind, Project, ToolCall
+from sayonce.strings import digest
 
 _MARKERS = (EventKind.START, EventKind.COMPACT, EventKind.END, EventKind.INTERRUPT)
 _LONGEST_ID = 1_000

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from sayonce.language.blanking import BLANK, each_text, without_digests, without_marks, words_of
 from sayonce.memory.ingest.sanitise import title_of
-from sayonce.model import Event, EventKind, Kind, Memory, Tombstone, text_digest
+from sayonce.model import Event, EventKind, Kind, Memory, Tombstone
 from sayonce.store import Store
+from sayonce.strings import text_digest
 
 Blank = Callable[[str], str]
 # The kinds that sayonce makes from others' words. Any other was saved for itself, and is never reworded.

@@ -12,7 +12,8 @@ from sayonce.memory.ingest.reconcile import reconcile, supersede
 from sayonce.memory.ingest.related import is_statement, related_ahead
 from sayonce.memory.ingest.sanitise import admit
 from sayonce.memory.ports import MemoryStore
-from sayonce.model import Memory, Origin, Status, digest, text_digest
+from sayonce.model import Memory, Origin, Status
+from sayonce.strings import digest, text_digest
 
 
 def remember(

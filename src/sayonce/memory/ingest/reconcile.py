@@ -13,7 +13,8 @@ from sayonce.memory.context import Context
 from sayonce.memory.ingest import transitions
 from sayonce.memory.ingest.outcome import Outcome, Stored
 from sayonce.memory.ingest.related import Related, is_statement, related_to
-from sayonce.model import Kind, Memory, Origin, ReviewKind, Status, digest, text_digest
+from sayonce.model import Kind, Memory, Origin, ReviewKind, Status
+from sayonce.strings import digest, text_digest
 
 _CLOCK_SLACK = 60.0  # Seconds.
 _MAX_CONFLICTS = 2

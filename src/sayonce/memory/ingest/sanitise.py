@@ -9,7 +9,8 @@ from sayonce.errors import SayonceError, TooLargeError
 from sayonce.language.injection import find_injection
 from sayonce.language.triggers.scopes import named_scope
 from sayonce.memory.ingest.importance import importance
-from sayonce.model import Kind, Memory, Origin, Status, one_line
+from sayonce.model import Kind, Memory, Origin, Status
+from sayonce.strings import one_line
 
 TITLE_LIMIT = 100
 MAX_TAGS = 50

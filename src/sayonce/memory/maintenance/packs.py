@@ -15,8 +15,9 @@ from sayonce.memory import ingest
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored
 from sayonce.memory.maintenance.skill_text import Skill
-from sayonce.model import Filter, Json, Kind, Memory, Origin, Status, digest, iso, one_line
+from sayonce.model import Filter, Json, Kind, Memory, Origin, Status, iso
 from sayonce.rows import read_rows
+from sayonce.strings import digest, one_line
 
 VERSION = 1
 _OUR_BODY = re.compile(r"(?:## Avoid[ \t]*\n(.*?))?(?:^## Do[ \t]*\n(.*))?", re.DOTALL | re.MULTILINE)

@@ -17,7 +17,8 @@ from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import transitions
 from sayonce.memory.ingest.related import is_statement
 from sayonce.memory.maintenance.change import DreamChange
-from sayonce.model import Kind, Memory, Origin, Status, text_digest
+from sayonce.model import Kind, Memory, Origin, Status
+from sayonce.strings import text_digest
 
 _NEAREST = 20
 _POSTINGS = 200  # Of a common word, only the latest statements are counted.

@@ -10,20 +10,9 @@ from itertools import islice
 from sayonce.errors import NotFoundError, SayonceError
 from sayonce.memory.context import LocalContext
 from sayonce.memory.queries.browse import speaker_of
-from sayonce.model import (
-    STANDING,
-    Event,
-    EventKind,
-    Filter,
-    Json,
-    Kind,
-    Memory,
-    Origin,
-    Session,
-    Status,
-    one_line,
-)
+from sayonce.model import STANDING, Event, EventKind, Filter, Json, Kind, Memory, Origin, Session, Status
 from sayonce.store import Store
+from sayonce.strings import one_line
 
 _LEARNED = 20
 _MARKERS = {EventKind.INTERRUPT: "The user interrupted.", EventKind.COMPACT: "The context was compacted."}

@@ -19,8 +19,9 @@ from sayonce.memory.ingest import transitions
 from sayonce.memory.maintenance.change import DreamChange
 from sayonce.memory.maintenance.skill_text import Skill
 from sayonce.memory.maintenance.topics import LEAST, MOST, Bond, Topic, Topics
-from sayonce.model import Filter, Kind, Memory, Origin, Status, digest, one_line
+from sayonce.model import Filter, Kind, Memory, Origin, Status
 from sayonce.store import Store
+from sayonce.strings import digest, one_line
 
 _SOURCES = (Kind.FEEDBACK, Kind.FIX)
 _CONSIDERED = 400  # The latest ones that are in no skill yet.

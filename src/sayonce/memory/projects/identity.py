@@ -23,8 +23,9 @@ from sayonce.errors import NotFoundError, SayonceError
 from sayonce.memory.projects import repositories
 from sayonce.memory.projects.exclusions import COVERED, PLACE, Exclusions, is_home, name_key, resolved
 from sayonce.memory.search.standing import Scope, StandingCache
-from sayonce.model import Filter, Project, digest, one_line
+from sayonce.model import Filter, Project
 from sayonce.store import Store
+from sayonce.strings import digest, one_line
 
 Keys = list[tuple[str, str]]
 _UNREGISTERED = Project(id="", name="")  # Only global memories apply in it.

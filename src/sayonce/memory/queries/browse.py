@@ -23,9 +23,9 @@ from sayonce.model import (
     Review,
     ReviewKind,
     Status,
-    digest,
     iso,
 )
+from sayonce.strings import digest
 
 _MAX_VERSIONS = 50
 _MAX_SOURCES = 50

@@ -8,7 +8,8 @@ from dataclasses import replace
 from sayonce.language.entities.names import KNOWN, folded, is_everyday
 from sayonce.memory.context import Context, LocalContext
 from sayonce.memory.ports import MemoryStore
-from sayonce.model import Filter, Json, Memory, iso, one_line
+from sayonce.model import Filter, Json, Memory, iso
+from sayonce.strings import one_line
 
 _SHOWN = 20
 _LATEST = 2_000  # Of an entity's memories, those that its edges are drawn from.

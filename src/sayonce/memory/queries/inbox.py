@@ -4,7 +4,8 @@ from sayonce.language.injection import reveal_hidden, suspect_span
 from sayonce.memory.context import Context
 from sayonce.memory.ingest.sanitise import scanned_text
 from sayonce.memory.queries import browse
-from sayonce.model import EventKind, Filter, Json, Memory, ReviewKind, one_line
+from sayonce.model import EventKind, Filter, Json, Memory, ReviewKind
+from sayonce.strings import one_line
 
 _AROUND = 160  # Characters on each side.
 _SHOWN = 1_000  # Later questions come without the words around them.

@@ -10,7 +10,8 @@ from sayonce.language.compare import Relation, compare
 from sayonce.language.compare.statement import read
 from sayonce.memory.context import Context, LocalContext
 from sayonce.memory.search.instructions import PAIRS, Instructions
-from sayonce.model import STANDING, Filter, Memory, Project, text_digest
+from sayonce.model import STANDING, Filter, Memory, Project
+from sayonce.strings import text_digest
 
 _NEAREST = 6
 _POSTINGS = 100  # Of a common word, only so many lines are counted.

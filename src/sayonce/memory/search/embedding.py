@@ -11,9 +11,9 @@ from sayonce.config import Config
 from sayonce.errors import UnavailableError
 from sayonce.health import Health
 from sayonce.memory.search.searchable import passages_of
-from sayonce.model import digest
 from sayonce.scheduling import Scheduler
 from sayonce.store import Store
+from sayonce.strings import digest
 
 if TYPE_CHECKING:
     from sayonce.config import EmbedderSettings

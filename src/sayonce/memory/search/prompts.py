@@ -15,8 +15,9 @@ from sayonce.memory.search.index.catalog import Selection
 from sayonce.memory.search.indexer import Index
 from sayonce.memory.search.local import LocalSource, source_for, with_scores
 from sayonce.memory.search.ranking import Hit
-from sayonce.model import STANDING, UNREACHABLE_TAG, Filter, Kind, Memory, text_digest
+from sayonce.model import STANDING, UNREACHABLE_TAG, Filter, Kind, Memory
 from sayonce.store import Store
+from sayonce.strings import text_digest
 
 _KINDS = tuple(kind for kind in Kind if kind is not Kind.PROMPT)  # An old request tells the agent nothing.
 _SAID = (Kind.PROMPT, Kind.NOTE, *STANDING)

@@ -8,8 +8,9 @@ from sayonce.details import Details, filled
 from sayonce.memory import ingest
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import transitions
-from sayonce.model import UNREACHABLE_TAG, Event, Kind, Memory, Origin, digest
+from sayonce.model import UNREACHABLE_TAG, Event, Kind, Memory, Origin
 from sayonce.sources.commits import log, message, origin
+from sayonce.strings import digest
 
 _REVERTED = "commits:reverted:"
 _UNREACHABLE = "commits:unreachable:"

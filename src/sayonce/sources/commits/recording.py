@@ -9,9 +9,10 @@ from sayonce.details import EventDetails, filled
 from sayonce.edge.trim import OUTPUT_LIMIT, clean
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.gate import is_captured, is_open
-from sayonce.model import Channel, Event, EventKind, Project, digest
+from sayonce.model import Channel, Event, EventKind, Project
 from sayonce.sources.commits.log import Commit
 from sayonce.sources.polling import Switch
+from sayonce.strings import digest
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,10 @@ from typing import Literal
 from sayonce import git
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.sanitise import MAX_FILES
-from sayonce.model import Channel, Event, EventKind, Kind, Memory, Origin, digest
+from sayonce.model import Channel, Event, EventKind, Kind, Memory, Origin
 from sayonce.sources.files.snapshot import Snapshot
 from sayonce.store import calls
+from sayonce.strings import digest
 
 _STALE_LOCK_SECONDS = 30.0
 _CLOCK_SLACK = 2.0  # File times are coarser than the clock.

@@ -13,8 +13,9 @@ from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import transitions
 from sayonce.memory.queries.instructions import related_lines, relation_of
 from sayonce.memory.search.instructions import PAIRS, VIEWS, Pairs, View
-from sayonce.model import Filter, Kind, Memory, Origin, Project, Status, digest
+from sayonce.model import Filter, Kind, Memory, Origin, Project, Status
 from sayonce.sources.instructions.files import File
+from sayonce.strings import digest
 
 GONE = "its file no longer has it"
 _MOST_LINES = 2_000  # Of one checkout.

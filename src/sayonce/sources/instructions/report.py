@@ -11,11 +11,12 @@ from sayonce.language.compare import Relation
 from sayonce.language.text.negation import is_negated
 from sayonce.memory.context import LocalContext
 from sayonce.memory.queries.instructions import related_lines
-from sayonce.model import Json, Memory, Origin, Project, one_line
+from sayonce.model import Json, Memory, Origin, Project
 from sayonce.patterns import Pattern
 from sayonce.sources.instructions import lines
 from sayonce.sources.instructions.files import File, folders_down_to, nested_folders
 from sayonce.sources.instructions.watcher import files_of
+from sayonce.strings import one_line
 
 _PATH = Pattern(
     r"(?<![\w/.~:*$>-])(?:\./)?((?:[\w.-]{1,80}/){1,12}[\w.-]{0,80}|[\w-]{1,80}\.\w{1,5})(?![\w/*{<])"

@@ -11,9 +11,10 @@ from sayonce import git
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.gate import is_captured, is_open
 from sayonce.memory.search.instructions import VIEWS
-from sayonce.model import DAY, Project, digest
+from sayonce.model import DAY, Project
 from sayonce.sources.instructions import lines
 from sayonce.sources.instructions.files import Files, folders_down_to, nested_folders, stamp
+from sayonce.strings import digest
 
 _CURSORS = "instruction_files:"  # By root, as the views are.
 _IN_USE = 7 * DAY  # A checkout that has rested longer is looked at when a session starts in it.

@@ -15,8 +15,9 @@ from pathlib import Path
 from sayonce.agents import AGENTS, claude_code
 from sayonce.agents.shapes import mapping
 from sayonce.memory.context import LocalContext
-from sayonce.model import Event, digest
+from sayonce.model import Event
 from sayonce.sources.transcripts import lines
+from sayonce.strings import digest
 
 _FOLDERS = "transcripts:folders"
 _CHOICE = "transcripts:choice"

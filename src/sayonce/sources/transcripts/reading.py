@@ -15,9 +15,10 @@ from sayonce.memory import ingest
 from sayonce.memory.capture.rollbacks import roll_back
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.gate import screened, screened_call
-from sayonce.model import Channel, Event, EventKind, Json, Project, digest
+from sayonce.model import Channel, Event, EventKind, Json, Project
 from sayonce.sources.transcripts import lines
 from sayonce.sources.transcripts.places import is_switched_off
+from sayonce.strings import digest
 
 SKIPPED_ROWS = "transcripts:skipped_rows"
 LIVE_CURSORS, BACKFILL_CURSORS = "transcripts:cursor:", "backfill:cursor:"

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from sayonce.agents import transcripts
 from sayonce.memory.context import LocalContext
-from sayonce.model import DAY, digest
+from sayonce.model import DAY
 from sayonce.sources.polling import Switch, Throttle
 from sayonce.sources.transcripts import places
 from sayonce.sources.transcripts.places import TranscriptFile
 from sayonce.sources.transcripts.reading import BACKFILL_CURSORS, LIVE_CURSORS, TranscriptImport, stamp_of
+from sayonce.strings import digest
 
 _ACTIVE_SECONDS = 600.0  # A file written this lately is checked at every step, the others less often.
 _MOST_ACTIVE = 20

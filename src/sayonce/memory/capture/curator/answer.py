@@ -11,7 +11,8 @@ from sayonce.language.detect import is_for_all_projects
 from sayonce.language.injection import find_injection
 from sayonce.language.text.quotations import find_quotation
 from sayonce.memory.capture.curator.request import Request
-from sayonce.model import Json, Kind, one_line
+from sayonce.model import Json, Kind
+from sayonce.strings import one_line
 
 _KINDS = {"correction": Kind.FEEDBACK, "decision": Kind.DECISION}
 _OPENING = re.compile(r'\{\s*"(?:lasting|wrong)"')

@@ -9,7 +9,8 @@ from sayonce.language.blanking import BLANK, words_of
 from sayonce.memory.capture.curator import request
 from sayonce.memory.capture.curator.request import Prompt, Request
 from sayonce.memory.context import LocalContext
-from sayonce.model import CaughtBy, Event, EventKind, Filter, Kind, Memory, text_digest, tokens
+from sayonce.model import CaughtBy, Event, EventKind, Filter, Kind, Memory
+from sayonce.strings import text_digest, tokens
 
 MAX_PROMPTS = 120
 MAX_TOKENS = 16_000

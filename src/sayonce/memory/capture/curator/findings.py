@@ -9,8 +9,9 @@ from sayonce.memory.capture.curator.batches import Batch, is_guess
 from sayonce.memory.capture.prompts import may_stand
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest import Outcome, Stored, reconcile, transitions
-from sayonce.model import CaughtBy, Event, Json, Memory, Origin, Status, digest
+from sayonce.model import CaughtBy, Event, Json, Memory, Origin, Status
 from sayonce.store import Store
+from sayonce.strings import digest
 
 
 def apply(ctx: LocalContext, batch: Batch, answer: Answer) -> list[Json] | None:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from sayonce.model import Event, Memory, one_line, tokens
+from sayonce.model import Event, Memory
+from sayonce.strings import one_line, tokens
 
 INSTRUCTIONS = """\
 You read prompts that a developer typed to a coding agent in one repository, and pick out what lasts: \

@@ -14,8 +14,9 @@ from sayonce.memory.capture.curator.batches import MAX_PROMPTS, MAX_TOKENS, Batc
 from sayonce.memory.capture.curator.request import INSTRUCTIONS
 from sayonce.memory.capture.curator.usage import spend, usage
 from sayonce.memory.context import LocalContext
-from sayonce.model import DAY, EventKind, Json, tokens
+from sayonce.model import DAY, EventKind, Json
 from sayonce.store.events import Unread
+from sayonce.strings import tokens
 
 _AGENTS_WITH_MODELS = ("claude-code", "codex")
 _DEFAULT_MODELS = {"claude-code": "sonnet", "anthropic": "claude-sonnet-4-5"}

@@ -18,20 +18,8 @@ from sayonce.memory import ingest
 from sayonce.memory.capture.distil import summaries
 from sayonce.memory.capture.distil.observations import DISCOVERY, TITLE_LIMIT, TYPES
 from sayonce.memory.context import LocalContext
-from sayonce.model import (
-    DAY,
-    Completion,
-    Event,
-    EventKind,
-    Filter,
-    Json,
-    Kind,
-    Memory,
-    Origin,
-    digest,
-    iso,
-    one_line,
-)
+from sayonce.model import DAY, Completion, Event, EventKind, Filter, Json, Kind, Memory, Origin, iso
+from sayonce.strings import digest, one_line
 from sayonce.toolchain.runs import RunPurpose, run_of
 
 Ask = Callable[[str, str], Completion]  # Takes the instructions and the material.

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayonce.memory.capture.distil import edits
-from sayonce.model import Event, EventKind, one_line
+from sayonce.model import Event, EventKind
 from sayonce.patterns import Pattern, vocabulary
+from sayonce.strings import one_line
 from sayonce.toolchain.runs import RunPurpose, ShellRun
 
 # Beyond these it was a piece of work, and nobody can tell which part was the cure.

@@ -13,9 +13,10 @@ from sayonce.memory import ingest
 from sayonce.memory.capture.distil import cures
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ports import MemoryStore
-from sayonce.model import DAY, Event, Filter, Kind, Memory, Origin, Status, digest, one_line
+from sayonce.model import DAY, Event, Filter, Kind, Memory, Origin, Status
 from sayonce.patterns import Pattern
 from sayonce.store import Store
+from sayonce.strings import digest, one_line
 from sayonce.toolchain.outputs import Problem
 from sayonce.toolchain.runs import RunPurpose, ShellRun, run_of
 

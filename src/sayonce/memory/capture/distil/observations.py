@@ -9,8 +9,9 @@ from sayonce.language import excerpts
 from sayonce.language.blanking import pieces
 from sayonce.memory.capture.distil import edits
 from sayonce.memory.capture.distil.turns import Stretch
-from sayonce.model import Event, EventKind, Json, Kind, Memory, Origin, digest, one_line
+from sayonce.model import Event, EventKind, Json, Kind, Memory, Origin
 from sayonce.patterns import Pattern
+from sayonce.strings import digest, one_line
 from sayonce.toolchain.runs import RunPurpose, ShellRun
 from sayonce.toolchain.targets import outdates
 

@@ -7,10 +7,11 @@ from sayonce.language import excerpts
 from sayonce.language.blanking import BLANK
 from sayonce.memory.capture.distil import edits
 from sayonce.memory.capture.distil.turns import runs_in
-from sayonce.model import Event, one_line
+from sayonce.model import Event
 from sayonce.patterns import Pattern
 from sayonce.store import Store
 from sayonce.store.threads import CallSort
+from sayonce.strings import one_line
 from sayonce.toolchain.runs import run_of
 
 _CALLS_READ = 300  # Of each sort.

@@ -15,9 +15,10 @@ from sayonce.memory.capture.distil.observations import DISCOVERY, REPORT_OF_WORK
 from sayonce.memory.capture.distil.progress import Progress, progress_of
 from sayonce.memory.capture.withdrawals import withdrawal_in
 from sayonce.memory.context import LocalContext
-from sayonce.model import Event, EventKind, Filter, Json, Kind, Memory, Origin, Status, digest, one_line
+from sayonce.model import Event, EventKind, Filter, Json, Kind, Memory, Origin, Status
 from sayonce.patterns import Pattern
 from sayonce.store import Store
+from sayonce.strings import digest, one_line
 from sayonce.toolchain.targets import Target, outdates
 
 _OBSERVATIONS_READ = 60
