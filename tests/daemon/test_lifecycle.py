@@ -124,6 +124,15 @@ def test_a_bad_port_setting_is_named(home):
     assert refused.returncode and "SAYONCE_PORT is 'http'" in refused.stderr
 
 
+def test_the_tracing_settings_of_the_users_own_project_do_not_reach_the_daemon(home):
+    tracing = {
+        "FASTAPI_OTEL_AUTO_CONFIGURE": "true",
+        "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://{home.env['OLLAMA_HOST']}",
+    }
+    home.run("save", "Red car", env=tracing)
+    assert "telemetry" not in "".join(log.read_text() for log in (home.store / "logs").iterdir()).lower()
+
+
 def test_a_briefing_needs_neither_the_web_stack_nor_the_model():
     code = "import sys, sayonce.daemon.main; print(*{name.partition('.')[0] for name in sys.modules})"
     loaded = subprocess.run(

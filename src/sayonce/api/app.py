@@ -19,7 +19,10 @@ from sayonce.edge import VERSION
 
 def create_app(daemon: Daemon, token: str) -> FastAPI:
     # FastAPI's own pages of docs load their scripts from another host.
-    app = FastAPI(title="sayonce", version=VERSION, docs_url=None, redoc_url=None)
+    # The daemon inherits a shell's variables, which could have FastAPI export every query.
+    app = FastAPI(
+        title="sayonce", version=VERSION, docs_url=None, redoc_url=None, telemetry={"auto_configure": False}
+    )
     app.state.daemon = daemon
     app.state.keys = ViewerKeys(token)
     app.add_middleware(Guard, token=token, keys=app.state.keys)
