@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from harness import SAYONCE, eventually
@@ -71,3 +73,10 @@ def test_nothing_leaves_the_machine_and_nothing_is_written_elsewhere(home, tmp_p
     )
     assert str(home.store / "memory.db") in written
     assert [path for path in written if not path.startswith(allowed)] == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="this system has no /proc")
+def test_the_temporary_files_of_sqlite_stay_in_the_home(core):
+    core.store.db.run("CREATE TEMP TABLE large AS SELECT zeroblob(5000000)")
+    held = (os.path.realpath(entry) for entry in Path("/proc/self/fd").iterdir())
+    assert {Path(path).parent for path in held if "etilqs_" in path} == {core.home.resolve()}

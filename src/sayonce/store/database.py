@@ -17,7 +17,7 @@ WAL_BYTES = 16 << 20
 _BUSY_SECONDS = 10
 _TRUNCATE_TRIES = 30  # Enough for our own readers to finish.
 _IDLE_READERS = 3
-_READER_CACHE_KIB = 256
+_READER_CACHE_KIB, _WRITER_CACHE_KIB = 256, 1_024
 _MOST_DEFERRED = 200
 _PAGES_AT_ONCE = 200
 _WAL_RESET_FIXED = (3, 51, 3)  # Before it, a checkpoint that races a commit can corrupt the file.
@@ -51,6 +51,11 @@ class Database:
             # A commit survives any crash of the process at once, and a power cut from the next
             # checkpoint, which the daemon makes within seconds. FULL would put an fsync in each hook.
             self._writer.execute("PRAGMA synchronous = NORMAL")
+            # VACUUM copies every memory into a temporary file. SQLITE_TMPDIR is read too early for us.
+            folder = str(self.path.absolute().parent).replace("'", "''")
+            with suppress(sqlite3.OperationalError, UnicodeError):  # Read-only, or a name that is no UTF-8.
+                self._writer.execute(f"PRAGMA temp_store_directory = '{folder}'")
+            self._writer.execute(f"PRAGMA cache_size = -{_WRITER_CACHE_KIB}")
             self._writer.execute(f"PRAGMA journal_size_limit = {WAL_BYTES}")
 
     @contextmanager
