@@ -5,12 +5,15 @@ import ctypes
 import gc
 import sys
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
-def share_arenas() -> None:
-    """Else each thread keeps a heap of its own. Call this before any thread starts."""
-    _call("mallopt", _M_ARENA_MAX, 2)
+def configure() -> None:
+    """Call this before any thread starts."""
+    _call("mallopt", _M_ARENA_MAX, 2)  # Else each thread keeps a heap of its own.
+    # Else both rise with the largest block ever freed, and the model's scratch leaves holes in the heap.
+    _call("mallopt", _M_MMAP_THRESHOLD, 1 << 20)
+    _call("mallopt", _M_TRIM_THRESHOLD, 4 << 20)
 
 
 def end_loading() -> None:

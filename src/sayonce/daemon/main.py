@@ -47,7 +47,7 @@ def run(home: Path, *, wait_for_lock: bool = False, echo: bool = False) -> int:
 
 
 def _serve(home: Path) -> None:
-    _prepare_process(home)
+    _prepare_process()
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
@@ -82,12 +82,11 @@ def _serve(home: Path) -> None:
         logger.info("Stopping")
 
 
-def _prepare_process(home: Path) -> None:
+def _prepare_process() -> None:
     # A hook's thread waits this long for the interpreter after each call into SQLite.
     sys.setswitchinterval(0.0005)
-    os.environ["SQLITE_TMPDIR"] = str(home)  # VACUUM copies every memory into a temporary file.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    heap.share_arenas()
+    heap.configure()
     if sys.platform != "win32":
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
 

@@ -29,6 +29,7 @@ _DOWNLOAD_SECONDS = 1_800
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * _MAX_TOKENS  # Bounds the tokenizer's work on a huge text.
 _BATCH_TOKENS = 384  # On one thread, larger batches are no faster and only cost memory.
+_KEPT_TOKENS = 128  # The runtime's arena keeps room for a prompt, and gives back what a longer run took.
 _INNER_LAYERS = tuple(f"/encoder/layer.{layer}/output/LayerNorm/Add_1_output_0" for layer in range(5))
 
 
@@ -62,6 +63,8 @@ class OnnxEmbedder:
                 f"The model in {tokenizer.parent} could not be loaded ({error}). "
                 "Delete a damaged download so that it is fetched again, or choose another embedder.model."
             ) from error
+        self._shrinking = onnxruntime.RunOptions()
+        self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._truncation = tokenizers.Truncation(_MAX_TOKENS)
         self._inputs = [node.name for node in self._session.get_inputs()]
         outputs = [node.name for node in self._session.get_outputs()]
@@ -104,7 +107,7 @@ class OnnxEmbedder:
             mask[index, : len(row)] = 1
         known = {"input_ids": ids, "attention_mask": mask}
         feed = {name: known.get(name, np.zeros_like(ids)) for name in self._inputs}
-        return self._session.run(outputs, feed), mask
+        return self._session.run(outputs, feed, self._shrinking if ids.size > _KEPT_TOKENS else None), mask
 
 
 def _import_runtime() -> Any:
@@ -141,7 +144,7 @@ def _open(onnxruntime: Any, graph: Path, also: Sequence[str]) -> Any:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False  # It keeps a plan for every shape of batch.
-    options.enable_cpu_mem_arena = False  # It keeps the room of the longest text for good.
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")  # Not the arena.
     options.log_severity_level = 4  # Failures arrive as exceptions.
     source = _with_outputs(graph.read_bytes(), also) if also else str(graph)
     session = onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])

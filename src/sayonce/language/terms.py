@@ -47,7 +47,7 @@ def terms(text: str, *, query: bool = False) -> list[str]:
     ]
 
 
-@lru_cache(maxsize=8_192)  # Most words have been seen before.
+@lru_cache(maxsize=4_096)  # Most words have been seen before.
 def _cut(text: str, query: bool) -> list[str]:
     found: list[str] = []
     for match in _TOKEN.finditer(_normalised(text)):

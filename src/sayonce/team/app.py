@@ -15,6 +15,7 @@ from sayonce.api.mcp.request import ToolRequest
 from sayonce.api.mcp.server import RequestFactory, ToolServer
 from sayonce.api.mcp.tools import TOOLS
 from sayonce.api.routes import reading, writing
+from sayonce.daemon import heap
 from sayonce.edge import VERSION
 from sayonce.errors import NotAllowedError, SayonceError
 from sayonce.model import Caller
@@ -50,6 +51,7 @@ def create_app(server: Server, rate: int) -> FastAPI:
 def serve(server: Server, host: str, port: int, rate: int, announce: Callable[[str], None]) -> None:
     """Serve until a signal ends it."""
     app = create_app(server, rate)
+    heap.configure()
     sys.setswitchinterval(0.0005)  # Else a writer waits for the readers after each of its statements.
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
