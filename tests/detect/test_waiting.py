@@ -15,14 +15,14 @@ from sayonce.model import Filter, Kind
 EXAMPLES = Path(__file__).parents[2] / "training/examples"
 
 
-def test_whatever_may_stand_or_change_a_rule_is_read_before_the_answer(model):
+def test_whatever_stands_at_once_is_read_before_the_answer(model):
     lines = [line for path in sorted(EXAMPLES.glob("*.txt")) for line in path.read_text("utf-8").splitlines()]
     as_typed = str.maketrans({"«": "", "»": "", "⏎": "\n"})
     prompts = [line.translate(as_typed) for line in random.Random(1).sample(lines, 400)]
     later = [prompt for prompt in prompts if not may_need_answer(prompt)]
 
     assert len(later) > 40
-    assert [catch.text for prompt in later for catch in detect(prompt, model) if catch.firm] == []
+    assert [catch.text for prompt in later for catch in detect(prompt, model) if catch.sure] == []
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def said(core, project, text, session="one"):
         cwd=project.root,
     )
     call = HookCall(agent="codex", session=session, cwd=project.root, events=(event,), moment=Moment.PROMPT)
-    return Hooks(core).respond(call, [ingest.record(core, event)], list)
+    return Hooks(core).respond(call, [ingest.record(core, event)])
 
 
 def saved(core, project, text, caller=USER, **options):

@@ -169,7 +169,7 @@ def test_the_next_session_says_once_what_was_learned_out_of_sight(talk, core):
         call = HookCall(
             agent="codex", session="two", cwd=talk.project.root, moment=moment, events=events, **more
         )
-        return Hooks(core).respond(call, events, list).notice
+        return Hooks(core).respond(call, events).notice
 
     assert "remembered" in notice(Moment.PROMPT, talk.say("From now on, always use pnpm."))
     assert notice(Moment.START) == ""

@@ -68,3 +68,18 @@ def test_the_vectors_of_old_wordings_do_not_pile_up_in_memory(core, monkeypatch)
     assert [hit.text for hit in search.similar(core, "cart bugs", Filter(), 5)] == [
         "The cart has 39 open bugs."
     ]
+
+
+def test_reading_common_words_ahead_spares_a_prompt_their_postings_and_changes_no_answer(core, monkeypatch):
+    (core.home / "config.toml").write_text('embedder.provider = "off"')
+    with core.store.write():
+        for number in range(900):
+            ingest.remember(core, Memory(text=f"Parcel {number} {'left late' * (number % 3)}"), compare=False)
+    expected = [(hit.id, hit.score) for hit in search.search(core, "parcel left 7", Filter(), 20)]
+    core.index.purge()
+    core.index.cache.read_common_words(lambda: None)
+    read, places = [], core.store.keywords.places
+    monkeypatch.setattr(core.store.keywords, "places", lambda stem: read.append(stem) or places(stem))
+
+    assert [(hit.id, hit.score) for hit in search.search(core, "parcel left 7", Filter(), 20)] == expected
+    assert read == ["7"]

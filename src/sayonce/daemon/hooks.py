@@ -8,8 +8,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from sayonce import agents, health
@@ -22,11 +21,10 @@ from sayonce.memory.capture.prompts import process_for_answer
 from sayonce.memory.context import LocalContext
 from sayonce.memory.delivery import Responder
 from sayonce.memory.maintenance import deadlines
-from sayonce.model import Answer, Event, EventKind, HookCall, Json, Memory, Moment
+from sayonce.model import Answer, Event, EventKind, HookCall, Json, Moment
 from sayonce.sources.instructions.watcher import InstructionWatcher
 
 logger = logging.getLogger(__name__)
-Recalled = Callable[[], list[Memory]]  # Waits for what a prompt recalls.
 
 
 class Hooks:
@@ -55,24 +53,15 @@ class Hooks:
             reply = ipc.Fields()
             answer = _unless_broken(lambda: self._responder.enforce(call), Answer(notice=UNCHECKED))
             if answer is None:
-                with self.recalling(call) as recalled:
-                    try:
-                        stored = self._record(call, fields, payload)
-                    except UnavailableError as error:  # What is already known can still be told.
-                        reply, stored = {"error": str(error)}, []
-                    answer = _unless_broken(lambda: self.respond(call, stored, recalled)) or Answer()
+                _unless_broken(lambda: self._responder.read_ahead(call))
+                try:
+                    stored = self._record(call, fields, payload)
+                except UnavailableError as error:  # What is already known can still be told.
+                    reply, stored = {"error": str(error)}, []
+                answer = _unless_broken(lambda: self.respond(call, stored)) or Answer()
             return reply, agents.render_answer(fields["agent"], _completed(payload, fields), answer).encode()
 
-    @contextlib.contextmanager
-    def recalling(self, call: HookCall) -> Iterator[Recalled]:
-        """Recall for a prompt while it is stored and read: the model needs no interpreter's lock."""
-        if call.moment is Moment.PROMPT:
-            with ThreadPoolExecutor(1) as beside:
-                yield beside.submit(self._responder.recall, call).result
-        else:
-            yield list
-
-    def respond(self, call: HookCall, stored: Sequence[Event], recalled: Recalled) -> Answer:
+    def respond(self, call: HookCall, stored: Sequence[Event]) -> Answer:
         """Capture what the call's new events hold, then deliver what the agent should know."""
         ctx = self._ctx
         if call.moment is None or call.tool:
@@ -81,7 +70,8 @@ class Hooks:
         call = replace(call, project=project)
         if call.moment in (Moment.START, Moment.RESUME, Moment.AFTER_COMPACTION):
             with contextlib.suppress(UnavailableError):  # On a full disk, an older summary will do.
-                distil.catch_up(ctx, project.id)
+                # A new session is told where work stopped, and a running turn has not.
+                distil.catch_up(ctx, project.id, with_running_turns=call.moment is not Moment.START)
                 # After a cold start, the job for this has yet to run.
                 deadlines.end_due(ctx, ctx.standing.of(ctx.projects.scope(project)))
                 self.instructions.catch_up(call.cwd, project)
@@ -89,7 +79,7 @@ class Hooks:
             return self._responder.respond(call, stored)
         prompts = [event for event in stored if event.kind is EventKind.PROMPT]
         caught = [one for prompt in prompts for one in process_for_answer(ctx, prompt)]
-        return self._responder.respond(call, stored, caught, recalled())
+        return self._responder.respond(call, stored, caught)
 
     def answered_too_late(self, fields: ipc.Fields, raw: bytes) -> None:
         payload = payloads.parse(raw) if fields.get("verb") == "hook" else None

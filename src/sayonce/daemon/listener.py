@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 Message = tuple[ipc.Fields, bytes]
 _MAX_CONNECTIONS = 64  # Further ones wait in the backlog, and a hook that waits too long spools.
 _PATIENCE = 5.0
+_PARTING = 0.004  # Seconds for a hook to exit, before what was put off competes with it for a core.
 
 
 class Listener:
@@ -90,6 +91,7 @@ class Listener:
                         ipc.send(connection, *answer, time.monotonic() + _PATIENCE)
                     except OSError:
                         self._answered_too_late(*request)
+                    time.sleep(_PARTING)
         except OSError:
             pass  # The hook gave up waiting, and has spooled its event.
         except Exception:

@@ -33,9 +33,7 @@ def preview(ctx: LocalContext, project: Project, text: str, *, is_command: bool)
         last_change, last_id = store.memories.last_change(), store.db.last_id("memories")
         if (answer := Responder(ctx).enforce(call)) is None:
             stored = [] if ctx.config.is_suspended else [ingest.record(ctx, event) for event in call.events]
-            hooks = Hooks(ctx)
-            with hooks.recalling(call) as recalled:
-                answer = hooks.respond(call, list(filter(None, stored)), recalled)
+            answer = Hooks(ctx).respond(call, list(filter(None, stored)))
         changed = [change.memory for change in store.memories.changes(last_change, _MOST_CHANGES)]
         ids = [delivery.memory_id for delivery in store.deliveries.in_session(call.session)]
     return {

@@ -1,6 +1,8 @@
 """An embedder with its scale measured, so that one threshold means the same under every model."""
 
+import threading
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +22,12 @@ _UNRELATED = (
 _GIBBERISH = ("qwzx vbnk", "jkhf sdlkq wprt", "xqzvy", "blorf gnarp zuntle", "asdfgh", "fnordle wibzak mrrp")
 
 
+@dataclass(slots=True)
+class _Known:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    vector: Vectors | None = None
+
+
 class Calibrated:
     def __init__(self, embedder: Embedder, *, in_process: bool = True, understands: bool = True) -> None:
         self.embedder = embedder
@@ -36,7 +44,18 @@ class Calibrated:
         # What all its vectors share: next to nothing for MiniLM, and most of their length for E5.
         self.origin: Vectors = mean * max(0.0, self._baseline) / max(1e-9, float(mean @ mean))
         self._gibberish = probes[len(_UNRELATED) :]
-        self.vector = lru_cache(maxsize=32)(self._vector)  # One prompt is asked about several times.
+        # One prompt is asked about several times, and by two threads at once.
+        self._known = lru_cache(maxsize=32)(lambda text: _Known())
+
+    def vector(self, text: str) -> Vectors:
+        known = self._known(text)
+        with known.lock:
+            if known.vector is None:
+                known.vector = self.embed([text])[0]
+            return known.vector
+
+    def forget_queries(self) -> None:
+        self._known.cache_clear()
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         vectors = self.embedder.embed(texts)
@@ -63,6 +82,3 @@ class Calibrated:
     def noise(self, vector: Vectors) -> float:
         """Return the vector's closeness to gibberish, which a real match must exceed."""
         return float(self.closeness(self._gibberish @ vector).max())
-
-    def _vector(self, text: str) -> Vectors:
-        return np.asarray(self.embed([text])[0])

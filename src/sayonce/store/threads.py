@@ -3,6 +3,7 @@
 A thread is the events of one session in one project. Any of its events stands for it.
 """
 
+import math
 from collections.abc import Sequence
 from enum import Enum
 
@@ -38,13 +39,16 @@ class Threads:
     def is_waiting(self, event: Event) -> bool:
         return bool(self._db.value("SELECT NOT distilled FROM events WHERE id = ?", [event.id]))
 
-    def next_waiting(self, kinds: Sequence[EventKind], project_id: str | None = None) -> Event | None:
+    def next_waiting(
+        self, kinds: Sequence[EventKind], project_id: str | None = None, *, calls_until: float = math.inf
+    ) -> Event | None:
         """The first waiting event of the thread that has the latest one: live work precedes history."""
         wanted = as_json(list(kinds))
         latest = self._db.rows(
             f"""SELECT session, project_id FROM events INDEXED BY events_waiting_by_time
-            WHERE {_WAITING} AND coalesce(project_id = ?, 1) ORDER BY time DESC LIMIT 1""",
-            [wanted, project_id],
+            WHERE {_WAITING} AND coalesce(project_id = ?, 1) AND (+kind != 'tool' OR +time <= ?)
+            ORDER BY time DESC LIMIT 1""",
+            [wanted, project_id, calls_until],
         )
         first = f"""id = (SELECT id FROM events INDEXED BY events_waiting_by_session
             WHERE {_THREAD} AND {_WAITING} ORDER BY time, id LIMIT 1)"""

@@ -54,9 +54,10 @@ def all_jobs(ctx: LocalContext, hooks: Hooks, curator: Curator) -> list[Job]:
         ),
         *source_jobs(ctx),
         Job("instruction files", hooks.instructions.step, _POLL_SECONDS),
-        Job("search", partial(search.load_indexes, ctx), after_notify=0.2),
+        # Soon, or the next prompt would wait while the indexes catch up.
+        Job("search", partial(search.load_indexes, ctx), after_notify=0.04),
         Job("importance", lambda: ctx.index.cache.refresh_importance(), DAY / 4),
-        Job("vectors", vectors.step, 30.0, after_notify=0.2, pending=vectors.pending, status=vectors.status),
+        Job("vectors", vectors.step, 30.0, after_notify=1.0, pending=vectors.pending, status=vectors.status),
         Job(
             "graph",
             lambda: not is_reading_commits(ctx) and linker.step(),

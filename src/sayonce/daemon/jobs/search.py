@@ -37,7 +37,9 @@ def load_indexes(ctx: LocalContext) -> None:
 
 
 def warm_up(ctx: LocalContext) -> None:
-    """Compile the language patterns, and derive the triggers of the latest projects' rules."""
+    """Compile the language patterns, read common words, and derive the latest projects' triggers."""
+    if not ctx.index.embedding.pending():  # Else an import may be under way, which would outdate them.
+        ctx.index.cache.read_common_words(ctx.scheduler.yield_to_foreground)
     detect("No, from now on always use tabs instead of spaces, because the linter wants them.")
     compare("Use tabs.", "Use spaces.", None)
     latest = sorted(ctx.projects.in_use(ctx.now() - 7 * DAY), key=lambda project: -project.used_at)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from sayonce.language.detect.grammar import RULE_BOOK, Parse, is_for_all_projects, kind_of, parse
-from sayonce.language.detect.scoring import HOPELESS, Scorer, Thresholds, scorer_for
+from sayonce.language.detect.scoring import Scorer, Thresholds, scorer_for
 from sayonce.language.detect.statements import Statement, statements_in
 from sayonce.language.subjects import is_chore
 from sayonce.language.text.sentences import without_quotations
@@ -95,14 +95,14 @@ def detect(prompt: str, embedder: Embedder | None = None, *, after_objection: bo
 
 
 def may_need_answer(prompt: str) -> bool:
-    """Return whether, by its wording, it may state, change or repeat a rule, or be worth asking about.
+    """Return whether, by its wording, it is likely to state or change a rule, or to be worth asking about.
 
-    Any other prompt gives at most a weak candidate, so no hook need wait for the model to read it.
+    Any other prompt is read once the hook has its answer, and the next session tells of what it held.
     """
     found = [] if is_chore(prompt) else weigh(prompt, scorer_for(None))
     short = _is_short(found)
     return any(
-        _is_plain(one) or one.score > _PROMISING or (short and one.score > HOPELESS and _asserts(one))
+        _is_plain(one) or one.score > _PROMISING or (short and one.score > _PROMISING - 1 and _asserts(one))
         for one in found
     )
 

@@ -27,7 +27,7 @@ _BUDGET = 130  # Tokens, roughly, that the embedder reads of one prompt.
 _MOST_TOKENS = 70  # Of one sentence.
 _TOKEN = Pattern(r"[a-z]{1,8}|\S")  # Near enough to the embedder's own.
 _COST_OF_A_RUN = 5  # In tokens.
-HOPELESS = -3.0  # Below this score by wording, the embedder would not change the outcome.
+_HOPELESS = -3.0  # Below this score by wording, the embedder would not change the outcome.
 _UNREAD = -2.0  # Wording alone is the weaker witness.
 
 
@@ -57,7 +57,7 @@ class Scorer:
         for index in sorted(range(len(scores)), key=lambda index: -scores[index]):
             text = opening(parses[index].normal)
             cost = _COST_OF_A_RUN + len(_TOKEN.findall(text))
-            if scores[index] > HOPELESS and cost <= left:
+            if scores[index] > _HOPELESS and cost <= left:
                 left -= cost
                 scores[index] += _NETWORK_SHARE * (self.network(text) - scores[index])
             else:

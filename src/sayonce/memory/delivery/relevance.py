@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
+from functools import lru_cache
 
 from sayonce.language.authorship import typed_text
 from sayonce.language.subjects import is_correction, subject_of
@@ -33,6 +34,15 @@ _PROGRESS = Pattern(
 )
 
 
+def read_ahead(ctx: LocalContext, prompt: str) -> None:
+    """Start the model on a prompt, unless it is routine, so that `bearing_on` need not wait as long."""
+    query, subject = _query(prompt[:_PASTE_READ])
+    if subject and ctx.index.has_cache:
+        from sayonce.memory.search import prompts
+
+        prompts.read_ahead(ctx.index, query)
+
+
 def bearing_on(
     ctx: LocalContext,
     prompt: str,
@@ -46,8 +56,8 @@ def bearing_on(
     """Return what clearly bears on a prompt, from other sessions. For most prompts that is nothing."""
     if ctx.index.loading and not ctx.index.has_cache:  # A cold start: the hook must not wait for numpy.
         return []
-    query = _query(prompt)
-    if not (subject := subject_of(query)):
+    query, subject = _query(prompt[:_PASTE_READ])
+    if not subject:
         return []
     from sayonce.memory.search import prompts
 
@@ -70,14 +80,14 @@ def bearing_on(
     return [memory for memory in told if memory not in surplus][:_MOST]
 
 
-def _query(prompt: str) -> str:
-    """Return what the user typed, and of a pasted log only its errors: the rest matches all past runs."""
-    prompt = prompt[:_PASTE_READ]
+@lru_cache(maxsize=1)  # `read_ahead` has just asked.
+def _query(prompt: str) -> tuple[str, frozenset[str]]:
+    """Return what to search for, and its subject. Of a pasted log, all but the errors matches every run."""
     typed = typed_text(prompt)
-    if 2 * len(typed) > len(prompt):
-        return prompt
-    errors = [str(problem) for problem in outputs.read(prompt).problems[:2]]
-    return "\n".join([*errors, typed]).strip() or prompt
+    if 2 * len(typed) <= len(prompt):
+        errors = [str(problem) for problem in outputs.read(prompt).problems[:2]]
+        prompt = "\n".join([*errors, typed]).strip() or prompt
+    return prompt, subject_of(prompt)
 
 
 def _current(

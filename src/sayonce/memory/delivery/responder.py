@@ -22,6 +22,7 @@ from sayonce.memory.ingest.events import with_relative_files
 from sayonce.memory.ingest.gate import is_captured, screened_call
 from sayonce.memory.queries.instructions import instructions_at
 from sayonce.memory.search.instructions import Instructions
+from sayonce.memory.search.standing import Scope
 from sayonce.model import (
     Answer,
     Channel,
@@ -102,18 +103,21 @@ class Responder:
         self._log(reply)
         return answer
 
-    def recall(self, call: HookCall) -> list[Memory]:
+    def read_ahead(self, call: HookCall) -> None:
+        """Start on the slowest part of a prompt's answer, while the prompt is being stored."""
+        if call.moment is Moment.PROMPT:
+            relevance.read_ahead(self._ctx, _prompt_of(call))
+
+    def _recall(self, call: HookCall, scope: Scope, instructions: Instructions) -> list[Memory]:
         """Return the memories that bear on the call's prompt, and that its session does not hold yet."""
-        if (project := self._project(call, register=False)).excluded:
-            return []
         return relevance.bearing_on(
             self._ctx,
             _prompt_of(call),
-            self._ctx.projects.scope(project),
+            scope,
             session=call.session,
             agent=call.agent,
             exclude=frozenset(self._sessions.of(call.session, call.subagent).held),
-            untold=self._instructions(call, project).untold,
+            untold=instructions.untold,
         )
 
     def respond(
@@ -121,9 +125,8 @@ class Responder:
         call: HookCall,
         stored: Sequence[Event],
         caught: Sequence[Stored] = (),
-        recalled: Sequence[Memory] = (),
     ) -> Answer:
-        """Build the answer from the call's new events, and what was caught in its prompt or recalled."""
+        """Build the answer from the call's new events, and what was caught in its prompt."""
         ctx = self._ctx
         if any(event.kind is EventKind.COMPACT for event in call.events):
             self._sessions.of(call.session, call.subagent).compacted(ctx.now())
@@ -136,7 +139,7 @@ class Responder:
             reply.state.owe(Moment.START, reply.now)
         owed = reply.state.owed
         if call.moment is Moment.PROMPT:
-            answer = self._with_opening(reply, owed, lambda: self._at_prompt(reply, caught, recalled))
+            answer = self._with_opening(reply, owed, lambda: self._at_prompt(reply, caught))
         elif call.moment is Moment.TURN_END:
             answer = Answer(context=render.block(self._left_out(reply, self._enforced(project), "step")))
         elif tool := call.tool:
@@ -226,7 +229,7 @@ class Responder:
             else "",
         )
 
-    def _at_prompt(self, reply: _Reply, caught: Sequence[Stored], recalled: Sequence[Memory]) -> Answer:
+    def _at_prompt(self, reply: _Reply, caught: Sequence[Stored]) -> Answer:
         ctx, state = self._ctx, reply.state
         scope = ctx.projects.scope(reply.project)
         state.held.update(memory.id for one in caught for memory in (one.memory, *one.replaced))
@@ -246,6 +249,7 @@ class Responder:
         ]
         reply.tell("New since this session began:", news[:_MAX_NEWS], "news")
         in_force = {memory.id for memory in ctx.standing.of(scope) if not memory.paths}
+        recalled = self._recall(reply.call, scope, instructions)
         recalled = [memory for memory in recalled if memory.id in in_force or not memory.standing]
         held = [memory for memory in ctx.standing.of(scope) if memory.id in state.held]
         recalled = [m for m in without_sources_of_skills([*held, *recalled]) if m.id not in state.held]

@@ -80,9 +80,11 @@ class Index:
         return self._cache is not None
 
     def source(self, query: str, where: Filter) -> AbstractContextManager[LocalSource]:
-        from sayonce.memory.search.local import source_for
+        from sayonce.memory.search.local import read_ahead, source_for
 
-        return source_for(self._store, self.cache, self.embedding, query, where, model=self.embedding.model)
+        model = self.embedding.model
+        read_ahead(self.embedding, query, model)
+        return source_for(self._store, self.cache, self.embedding, query, where, model=model)
 
     def add(self, memory: Memory) -> None:
         fields = fields_of(memory)
@@ -184,6 +186,6 @@ class Index:
         with self._lock:
             self._cache = None
         if model := self.embedding.model:
-            model.vector.cache_clear()
+            model.forget_queries()
         terms.forget_words()
         self._scheduler.notify()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -26,6 +27,7 @@ from sayonce.store import Store
 
 _EMPTY_PROMPT = 2  # Words.
 _MOST_WORDS = 256
+_READ = 1_000  # Characters of a query that the model reads.
 _SHORTLIST = 2  # Times as many as are wanted.
 _LEAST_NEAREST = 100
 RELATED = 0.22
@@ -40,20 +42,25 @@ def source_for(
     where: Filter,
     *,
     model: Calibrated | None,
-    read: int = 1_000,
+    read: int = _READ,
 ) -> Iterator[LocalSource]:
     """The cache is held still meanwhile. The model reads the first `read` characters."""
-    with ThreadPoolExecutor(1) as beside:  # The model runs outside the interpreter's lock.
-        reading = beside.submit(_vector_of, embedding, query, model, read)
-        # The cache is not held for a wait that has no bound.
-        if model and not (model.in_process and cache.table(model)) and reading.result() is not None:
-            cache.load(model, lambda: None)
-        with cache.current():
-            yield LocalSource(store, cache, _words_of(query), where, model, reading.result)
+    vector = functools.cache(lambda: _vector_of(embedding, query, model, read))
+    # The cache is not held for a wait that has no bound.
+    if model and not (model.in_process and cache.table(model)) and vector() is not None:
+        cache.load(model, lambda: None)
+    with cache.current():
+        yield LocalSource(store, cache, _words_of(query), where, model, vector)
+
+
+def read_ahead(embedding: Embedding, query: str, model: Calibrated | None, read: int = _READ) -> None:
+    """Start the model on a query. It runs outside the interpreter's lock, while words are looked up."""
+    if model and model.in_process:
+        threading.Thread(target=_vector_of, args=[embedding, query, model, read], daemon=True).start()
 
 
 def read_query(
-    embedding: Embedding, query: str, model: Calibrated | None, read: int = 1_000
+    embedding: Embedding, query: str, model: Calibrated | None, read: int = _READ
 ) -> tuple[list[str], Vectors | None]:
     return _words_of(query), _vector_of(embedding, query, model, read)
 

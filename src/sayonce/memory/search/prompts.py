@@ -10,10 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sayonce.embed.arrays import Keys, Mask, Scores, best
+from sayonce.embed.calibrated import Calibrated
 from sayonce.language.subjects import is_correction
+from sayonce.memory.search import local
 from sayonce.memory.search.index.catalog import Selection
 from sayonce.memory.search.indexer import Index
-from sayonce.memory.search.local import LocalSource, source_for, with_scores
+from sayonce.memory.search.local import LocalSource
 from sayonce.memory.search.ranking import Hit
 from sayonce.model import STANDING, UNREACHABLE_TAG, Filter, Kind, Memory
 from sayonce.store import Store
@@ -45,6 +47,16 @@ def filters(scope: tuple[str | None, ...]) -> list[Filter]:
     return [Filter(projects=scope, kinds=kinds) for kinds in ((), _KINDS, STANDING, _SAID)]
 
 
+def read_ahead(index: Index, prompt: str) -> None:
+    """Start the model on a prompt that `bearing_on` will be asked about."""
+    local.read_ahead(index.embedding, prompt, _usable_model(index), _READ)
+
+
+def _usable_model(index: Index) -> Calibrated | None:
+    model = index.embedding.model
+    return model if model and model.in_process and model.understands and index.cache.table(model) else None
+
+
 def bearing_on(
     store: Store,
     index: Index,
@@ -56,29 +68,25 @@ def bearing_on(
     bystanders: int,  # Standing memories that are never recalled, and so must not raise the bar.
     agent: str,
 ) -> Recall:
-    cache, model = index.cache, index.embedding.model
+    cache = index.cache
     if store.memories.last_change() - cache.catalog.cursor > _WAIT_FOR_CHANGES:
         return Recall([], [])
-    usable = model and model.in_process and model.understands and cache.table(model)
     where = Filter(projects=scope, kinds=_KINDS)
-    with source_for(
-        store, cache, index.embedding, prompt, where, model=model if usable else None, read=_READ
+    with local.source_for(
+        store, cache, index.embedding, prompt, where, model=_usable_model(index), read=_READ
     ) as source:
         standing = source.select(Filter(projects=scope, kinds=STANDING))
         said = source.by_keyword(source.select(Filter(projects=scope, kinds=_SAID)).mask, _DEPTH)
         corrections = _corrections(store, source, said)
         history = source.allowed & _specific(source, bystanders)
-        found = [
-            find(among, _DEPTH)
-            for find in (source.by_keyword, source.by_vector)
-            for among in (history, standing.mask)
-        ]
+        found = [source.by_keyword(among, _DEPTH) for among in (history, standing.mask)]
+        found += [source.by_vector(among, _DEPTH // 2) for among in (history, standing.mask)]
         keys = np.unique(np.concatenate(found))
         margins = _margins(source, keys, standing, bystanders)
         hits = [Hit(int(keys[place]), float(margins[place]), ()) for place in best(margins, _DEPTH)]
         by_id = {key: hit for key, hit in source.memory_ids(hits).items() if key not in exclude}
     distinct: dict[str, Memory] = {}
-    for memory in with_scores(store.memories.get_many(list(by_id)), by_id):
+    for memory in local.with_scores(store.memories.get_many(list(by_id)), by_id):
         discarded = memory.kind is Kind.COMMIT and UNREACHABLE_TAG in memory.tags
         if memory.session != session and not (discarded or memory.is_kept_by(agent)):
             distinct.setdefault(text_digest(memory.text), memory)

@@ -6,6 +6,7 @@ An open turn is distilled as far as it has come, and again as it grows: no turn 
 that a killed agent would never send.
 """
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -34,6 +35,7 @@ _WORK = tuple(kind for kind in KINDS if kind is not EventKind.START)
 _CATCH_UP_SECONDS = 0.03
 _CATCH_UP_STEPS = 4
 _JUST_NOW = 60.0
+_STILL_RUNNING = 2.0  # Seconds since a turn's last call.
 _RECALLED_READ = 100
 _DELIVERIES_READ = 1_000
 _LONG_TURN = 1_800.0
@@ -51,11 +53,12 @@ def step(ctx: LocalContext) -> bool:
     return event is not None
 
 
-def catch_up(ctx: LocalContext, project_id: str) -> None:
+def catch_up(ctx: LocalContext, project_id: str, *, with_running_turns: bool = True) -> None:
     """Distil what has just happened in a project, for as long as an agent can wait."""
     deadline = time.monotonic() + _CATCH_UP_SECONDS
+    until = math.inf if with_running_turns else ctx.now() - _STILL_RUNNING
     for _ in range(_CATCH_UP_STEPS):
-        event = ctx.store.threads.next_waiting(_WORK, project_id)
+        event = ctx.store.threads.next_waiting(_WORK, project_id, calls_until=until)
         # On a busy machine one step can use up the time, and the turn that just ended is still wanted.
         if event is None or (time.monotonic() > deadline and event.time < ctx.now() - _JUST_NOW):
             return

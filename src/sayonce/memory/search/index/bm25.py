@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter, OrderedDict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ _USUAL_LABELS = 10
 _RARITY_POWER = 1.1
 _FADING = 0.03  # A long query states its subject first, and its details after.
 _MOST_TERMS = 48  # Of a longer query, the rarest.
-_KEPT_PER_ENTRY = 24
+_KEPT_FROM = 32  # Shorter postings are read each time.
+_KEPT_PER_ENTRY = 20
 _KEPT_AT_LEAST = 200_000
 _EXTEND_UP_TO = 200  # With more new entries than this, reading again is cheaper.
 
@@ -35,7 +37,7 @@ _EXTEND_UP_TO = 200  # With more new entries than this, reading again is cheaper
 @dataclass(frozen=True, slots=True)
 class Postings:
     entries: NDArray[np.int32]  # Rising.
-    weights: Scores
+    weights: NDArray[np.float16]
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,7 @@ class Bm25:
         self._covered = 1
         self._usual_length = 1.0
         self._measured_at = 0
+        self.has_common_words = False
 
     def follow(self) -> None:
         """Extend the cached postings with the catalog's new entries."""
@@ -66,19 +69,24 @@ class Bm25:
             self._usual_length = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
             self._measured_at, self._kept_size = catalog.size, 0
             self._kept.clear()
+            self.has_common_words = False
         elif self._kept:
-            for stem, places in self._keywords.places_in(fresh).items():
-                if old := self._kept.get(stem):
-                    new = self._weighed(places)
-                    self._kept[stem] = Postings(
-                        np.append(old.entries, new.entries), np.append(old.weights, new.weights)
-                    )
-                    self._kept_size += len(new.entries)
+            places = self._keywords.places_in(fresh)
+            for stem, new in self._weighed(
+                {stem: places[stem] for stem in places if stem in self._kept}
+            ).items():
+                old = self._kept[stem]
+                self._kept[stem] = Postings(
+                    np.append(old.entries, new.entries), np.append(old.weights, new.weights)
+                )
+                self._kept_size += len(new.entries)
 
     def terms(self, words: Sequence[str], scope: Selection) -> list[Term]:
         found = []
-        for place, (stem, repeats) in enumerate(Counter(self._keywords.stems(words)).items()):
-            postings = self.postings(stem)
+        stems = Counter(self._keywords.stems(words))
+        for place, (postings, repeats) in enumerate(
+            zip(self.postings(list(stems)), stems.values(), strict=True)
+        ):
             frequency = int(np.count_nonzero(scope.mask.take(postings.entries)))
             found.append(Term(postings, *rarity_and_weight(frequency, scope.count, repeats, place)))
         return found
@@ -91,28 +99,37 @@ class Bm25:
             np.add.at(scores, term.postings.entries, term.postings.weights * np.float32(term.weight))
         return scores
 
-    def postings(self, stem: str) -> Postings:
-        if postings := self._kept.get(stem):
+    def postings(self, stems: Sequence[str]) -> list[Postings]:
+        read = self._weighed({stem: self._keywords.places(stem) for stem in stems if stem not in self._kept})
+        for stem in filter(self._kept.__contains__, stems):
             self._kept.move_to_end(stem)
-            return postings
-        postings = self._weighed(self._keywords.places(stem))
-        if len(postings.entries) >= 32:
-            self._kept[stem] = postings
-            self._kept_size += len(postings.entries)
-            while self._kept_size > max(_KEPT_AT_LEAST, _KEPT_PER_ENTRY * self._catalog.size):
-                self._kept_size -= len(self._kept.popitem(last=False)[1].entries)
-        return postings
+        found = [read.get(stem) or self._kept[stem] for stem in stems]
+        for stem, postings in read.items():
+            if len(postings.entries) >= _KEPT_FROM:
+                self._kept[stem] = postings
+                self._kept_size += len(postings.entries)
+        while self._kept_size > max(_KEPT_AT_LEAST, _KEPT_PER_ENTRY * self._catalog.size):
+            self._kept_size -= len(self._kept.popitem(last=False)[1].entries)
+        return found
 
-    def _weighed(self, joined: str) -> Postings:
-        places = numbers(joined)
-        places = places[places < self._covered * FIELDS]  # The store may be ahead of the catalog.
-        owners, fields = np.divmod(places, FIELDS)
-        firsts = np.diff(owners, prepend=-1) != 0
+    def _weighed(self, joined: Mapping[str, str]) -> dict[str, Postings]:
+        """Turn each stem's places into postings. All at once, since each call of numpy is slow."""
+        if not joined:
+            return {}
+        lists = [numbers(places) for places in joined.values()]
+        places, stems = np.concatenate(lists), np.repeat(np.arange(len(lists)), list(map(len, lists)))
+        known = places < self._covered * FIELDS  # The store may be ahead of the catalog.
+        (owners, fields), stems = np.divmod(places[known], FIELDS), stems[known]
+        firsts = np.diff(stems * self._covered + owners, prepend=-1) != 0
         entries = owners[firsts]
         flat = np.bincount((np.cumsum(firsts) - 1) * FIELDS + fields, minlength=len(entries) * FIELDS)
-        counts = flat.reshape(-1, FIELDS)
         length, labels = self._catalog.length[entries], self._catalog.labels[entries]
-        return Postings(entries.astype(np.int32), saturated(counts, length / self._usual_length, labels))
+        weights = saturated(flat.reshape(-1, FIELDS), length / self._usual_length, labels)
+        bounds = np.searchsorted(stems[firsts], np.arange(len(lists) + 1)).tolist()
+        return {
+            stem: Postings(entries[start:end].astype(np.int32), weights[start:end].astype(np.float16))
+            for stem, (start, end) in zip(joined, pairwise(bounds), strict=True)
+        }
 
 
 def rarity_and_weight(frequency: int, among: int, repeats: int, place: int) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -19,6 +20,8 @@ from sayonce.model import Filter
 from sayonce.store import Store
 
 _CENTRE_SAMPLE = 1_024
+_LONG_POSTINGS, _SEEN = 400, 4  # A word with that many is expected that often in the sample.
+_SAMPLE, _COMMON_WORDS = 1_000, 300
 
 
 class IndexCache:
@@ -56,6 +59,23 @@ class IndexCache:
                 selection = self.catalog.select(scope)
                 if self._model and self._table and not scope.kinds:
                     self.centre(self._model, self._table, selection)
+            pause()
+
+    def read_common_words(self, pause: Callable[[], None]) -> None:
+        """Cache the longest postings, which a prompt would otherwise wait milliseconds for."""
+        with self.current():
+            if self.words.has_common_words:
+                return
+            self.words.has_common_words = True
+            sample = np.flatnonzero(self.catalog.alive)[:: _LONG_POSTINGS // _SEEN][-_SAMPLE:]
+        seen: Counter[str] = Counter()
+        for part in np.array_split(sample, len(sample) // 25 + 1):
+            places = self._store.keywords.places_in(part.tolist())
+            seen.update({stem: joined.count(",") + 1 for stem, joined in places.items()})
+            pause()
+        for stem in [stem for stem, count in seen.most_common(_COMMON_WORDS) if count >= _SEEN]:
+            with self.current():
+                self.words.postings([stem])
             pause()
 
     def table(self, model: Calibrated | None) -> SignTable | None:
