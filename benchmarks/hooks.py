@@ -58,7 +58,7 @@ def compare(title: str, jobs: dict[str, Callable[[int], object]], rounds: int) -
             start = time.perf_counter()
             job(n)
             times[name].append(time.perf_counter() - start)
-    bare = median(times.pop(BARE))
+    bare = median(times[BARE])
     print(f"{title}. A bare start takes {bare * 1000:.0f} ms. Median and 95th percentile, in bare starts:")
     for name, taken in times.items():
         slow = quantiles(taken, n=20)[-1]

@@ -57,6 +57,16 @@ def test_the_next_conversation_need_not_wait_for_the_background(talk: Conversati
     assert summaries.where_work_stopped(summary) == ["Fixed the total: it skipped the first item. (cart.py)"]
 
 
+def test_a_new_session_waits_for_a_turn_that_was_cut_off_but_not_one_that_runs(
+    talk: Conversation,
+) -> None:
+    call = talk.reads("cart.py")
+    for seconds_later, waiting in ((1, 1), (5, 0)):
+        later = replace(talk.core, now=lambda seconds=seconds_later: call.time + seconds)
+        distil.catch_up(later, talk.project.id, with_running_turns=False)
+        assert distil.pending(talk.core.store) == waiting
+
+
 def test_an_agent_that_reports_no_tool_calls_still_has_a_summary(talk: Conversation) -> None:
     talk.says("Fix the cart total")
     talk.replies("I fixed the off-by-one in cart.py. test_refund still fails.")

@@ -13,7 +13,6 @@ from sayonce.language.periods import (
     WEEKDAYS,
     YEAR,
     Parts,
-    midnight,
     month_number,
     number,
 )
@@ -39,17 +38,15 @@ _ONE_EVENT = Pattern(
 
 def end_of(rule: str, said_at: float) -> float | None:
     """Return when a rule that was said at this time ends, if it gives a date. A named day is included."""
-    if not (text := _first_sentence(rule)):
+    if not (named := _named_end(rule)):
         return None
-    today = midnight(said_at)
-    for pattern, read in _FORMS:
-        if match := pattern.search(text):
-            try:
-                end = read(match.groupdict(), today).timestamp()
-            except (ValueError, OverflowError, OSError):  # No such date.
-                return None
-            return end if end > said_at else None  # "We used yarn until March 2024" tells of the past.
-    return None
+    read, parts = named
+    today = datetime.fromtimestamp(said_at).replace(hour=0, minute=0, second=0, microsecond=0)
+    try:
+        end = read(parts, today).timestamp()
+    except (ValueError, OverflowError, OSError):  # No such date.
+        return None
+    return end if end > said_at else None  # "We used yarn until March 2024" tells of the past.
 
 
 def has_undated_end(rule: str, said_at: float) -> bool:
@@ -58,6 +55,11 @@ def has_undated_end(rule: str, said_at: float) -> bool:
 
 
 @lru_cache(maxsize=4_096)  # Each start asks about every rule.
+def _named_end(rule: str) -> tuple[Callable[[Parts, datetime], datetime], Parts] | None:
+    text = _first_sentence(rule)
+    return next(((read, found.groupdict()) for form, read in _FORMS if (found := form.search(text))), None)
+
+
 def _first_sentence(rule: str) -> str:
     """Return it in lower case, or "" if it cannot name an end. A later sentence has another subject."""
     text = rule[:_READ].lower()

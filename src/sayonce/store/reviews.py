@@ -1,7 +1,7 @@
 """The reviews table: questions about memories, and how each was settled."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 from sayonce.model import Filter, Review, ReviewKind
@@ -75,7 +75,8 @@ class Reviews:
     def _select(self, condition: str, parameters: Sequence[Any]) -> list[Review]:
         sql = f"SELECT r.* FROM reviews r CROSS JOIN memories m ON m.id = r.memory_id WHERE {condition}"
         rows = self._db.rows(f"{sql} ORDER BY r.raised_at, r.rowid", parameters)
-        return [
-            replace(Review(**dict(row)), kind=ReviewKind(row["kind"]), disagree=bool(row["disagree"]))
-            for row in rows
-        ]
+        return [_review(**row) for row in rows]
+
+
+def _review(kind: str, disagree: int, **others: Any) -> Review:
+    return Review(kind=ReviewKind(kind), disagree=bool(disagree), **others)

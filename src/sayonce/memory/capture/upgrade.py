@@ -6,7 +6,7 @@ model, so it is a job and not a migration. A rule of 0.1.0 has a `confidence` an
 
 from dataclasses import replace
 
-from sayonce.details import filled
+from sayonce.details import Details, filled
 from sayonce.language.authorship import generated_in, request_in, typed_text
 from sayonce.language.detect import detect
 from sayonce.language.text.negation import is_negated
@@ -39,8 +39,8 @@ def rejudge_old_rules(ctx: LocalContext) -> None:
 def _settle(ctx: LocalContext, old: Memory, *, stands: bool) -> None:
     prompts = ctx.store.events.get_many(old.sources)
     headless = bool(prompts) and all(prompt.headless for prompt in prompts)
-    details = old.details | filled({"caught_by": CaughtBy.DETECTOR, "headless": headless})
-    memory = transitions.rewrite(ctx, replace(old, details=details))
+    added: Details = {"caught_by": CaughtBy.DETECTOR, "headless": headless}
+    memory = transitions.rewrite(ctx, replace(old, details=old.details | filled(added)))
     if memory.status is not Status.ACTIVE:
         return
     ctx.store.state.set(f"announced:{memory.id}", True)

@@ -20,6 +20,7 @@ from sayonce.strings import one_line, tokens
 
 _MORE = "For more: memory_search, then memory_get with the ids."
 _SCAFFOLD = 35  # Tokens for the tags and the count of what was left out.
+_LINE_FRAME = 3  # Tokens, at least, for a line's id and date.
 _RULES = "Standing rules, in the user's words:"
 _DECISIONS = "Decisions:"
 _TEAM = "The team's rules and decisions:"
@@ -149,7 +150,7 @@ def _add_standing(
     page: _Page, claims: Sequence[Claim], doubts: Mapping[int, str], instructions: Instructions, now: float
 ) -> None:
     for claim in claims:
-        if page.room < tokens(claim.memory.text[: render.WHOLE]):  # Spares making a line that cannot fit.
+        if page.room < tokens(claim.memory.text[: render.WHOLE]) + _LINE_FRAME:  # It cannot fit.
             continue
         heading = _heading(claim.memory)
         line = render.line(claim.memory, now, labelled=heading == _PINNED)

@@ -4,8 +4,8 @@ import math
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from sayonce.language.triggers import triggers_of
 from sayonce.memory.delivery.render import WHOLE
@@ -16,11 +16,14 @@ _HALF_LIFE = 21 * DAY
 _WORD = re.compile(r"[^\W_]{4,}")
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
+class Claim(NamedTuple):
     memory: Memory
-    why: str
     weight: float
+    reasons: dict[str, float]  # What each adds to the weight.
+
+    @property
+    def why(self) -> str:
+        return max(self.reasons, key=self.reasons.__getitem__)
 
 
 def without_sources_of_skills(memories: Sequence[Memory]) -> list[Memory]:
@@ -51,27 +54,29 @@ def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim
     deadline = time.monotonic() + _CUE_SECONDS
     for place, claim in enumerate(claims):
         if time.monotonic() < deadline and triggers_of(claim.memory.current_text):
-            claims[place] = Claim(claim.memory, claim.why, claim.weight - 0.8)
+            claims[place] = Claim(claim.memory, claim.weight - 0.8, claim.reasons)
     return sorted(claims, key=lambda claim: claim.weight, reverse=True)
 
 
 def _claim(memory: Memory, newest: bool, topic: frozenset[str], now: float) -> Claim:
-    shared = len(topic & _words(memory.text[:500]))
-    reasons = {
-        "a standing memory": 0.3,
-        "pinned": 100.0 * memory.pinned,
-        "the latest thing that you said": 10.0 * newest,
-        f"said {memory.repeats + 1} times": 1.2 * math.log2(1 + memory.repeats),
-        "bears on the work at hand": 0.4 * min(max(shared - 1, 0), 4),
-        "about security": 0.6 * (memory.kind is Kind.SECURITY),
-        "recent": 0.5 ** (max(0.0, now - memory.last_said) / _HALF_LIFE),
-    }
+    reasons = {"a standing memory": 0.3}
+    if memory.pinned:
+        reasons["pinned"] = 100.0
+    if newest:
+        reasons["the latest thing that you said"] = 10.0
+    if memory.repeats:
+        reasons[f"said {memory.repeats + 1} times"] = 1.2 * math.log2(1 + memory.repeats)
+    if (shared := len(topic & _words(memory.text[:500]))) > 1:
+        reasons["bears on the work at hand"] = 0.4 * min(shared - 1, 4)
+    if memory.kind is Kind.SECURITY:
+        reasons["about security"] = 0.6
+    reasons["recent"] = 0.5 ** (max(0.0, now - memory.last_said) / _HALF_LIFE)
     # However old, and even with a cue, the user's words outweigh what others noted today.
     weight = sum(reasons.values()) + (2 if memory.origin is Origin.USER else 0)
     if memory.kind is Kind.SKILL:
         weight += 1
     weight -= 0.5 if memory.stale else 0.0
-    return Claim(memory, max(reasons, key=reasons.__getitem__), weight)
+    return Claim(memory, weight, reasons)
 
 
 @lru_cache(maxsize=8192)

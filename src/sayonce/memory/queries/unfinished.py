@@ -8,7 +8,7 @@ from sayonce import git
 from sayonce.memory.ports import MemoryStore
 from sayonce.model import Filter, Kind, Memory
 
-_SUMMARIES_READ = 100
+_SUMMARIES_READ = (4, 100)  # A hook waits, and the one wanted is mostly among the latest.
 _COMMITS_READ = 200
 
 
@@ -16,12 +16,12 @@ def unfinished_in(
     store: MemoryStore, project_id: str, checkout: Path | None, except_session: str | None
 ) -> Memory | None:
     """Return the summary of the last work in this checkout and on its branch, unless that is finished."""
-    summaries = store.memories.find(
-        Filter(projects=(project_id,), kinds=(Kind.SESSION_SUMMARY,)), _SUMMARIES_READ
-    )
-    others = (summary for summary in summaries if not except_session or summary.session != except_session)
-    last = next(iter(work_in(checkout, others)), None)
-    return last if last and is_unfinished(store, last) else None
+    for count in _SUMMARIES_READ:
+        summaries = store.memories.find(Filter(projects=(project_id,), kinds=(Kind.SESSION_SUMMARY,)), count)
+        others = (summary for summary in summaries if not except_session or summary.session != except_session)
+        if here := work_in(checkout, others):
+            return here[0] if is_unfinished(store, here[0]) else None
+    return None
 
 
 def work_in(checkout: Path | None, summaries: Iterable[Memory]) -> list[Memory]:

@@ -11,7 +11,7 @@ from sayonce import git
 from sayonce.memory.context import LocalContext
 from sayonce.memory.ingest.gate import is_captured, is_open
 from sayonce.memory.search.instructions import VIEWS
-from sayonce.model import DAY, Project
+from sayonce.model import DAY, Memory, Project
 from sayonce.sources.instructions import lines
 from sayonce.sources.instructions.files import Files, folders_down_to, nested_folders, stamp
 from sayonce.strings import digest
@@ -62,7 +62,8 @@ class InstructionWatcher:
             try:
                 for place in (_Place(None, None), _Place(root, project)):
                     self._follow(place, is_awaited=True)
-                if self._is_small(project):
+                standing = ctx.standing.of(ctx.projects.scope(project))
+                if standing is not self._compared.get(project.id) and self._is_small(standing):
                     lines.store_pairs(ctx, project, lambda: None)
             finally:
                 self._lock.release()
@@ -120,11 +121,12 @@ class InstructionWatcher:
 
     def _follow(self, place: _Place, *, is_awaited: bool) -> None:
         """Bring the store up to date with one place, unless a hook would wait too long for that."""
-        ctx, project, cursor = self._ctx, place.project, self._cursor(place)
+        ctx, project = self._ctx, place.project
         if ctx.config.is_suspended or not (
             self._is_behind(place) and is_captured(ctx, project or _USER, ctx.now())
         ):
             return
+        cursor = self._cursor(place)
         # At home, the "project's" files are the user's own.
         is_read = cursor["is_on"] and not (place.root and Path.home().resolve().is_relative_to(place.root))
         files = files_of(ctx, place.root, project, cursor["folders"]) if is_read else None
@@ -143,11 +145,9 @@ class InstructionWatcher:
         else:
             ctx.store.state.set(_CURSORS + place.key, {**cursor, "stamps": files.stamps if files else {}})
 
-    def _is_small(self, project: Project) -> bool:
-        standing = self._ctx.standing.of(self._ctx.projects.scope(project))
-        return sum(
-            len(memory.text) for memory in standing
-        ) <= _BYTES_AT_ONCE and self._ctx.store.db.frees_within(0.05)
+    def _is_small(self, standing: Sequence[Memory]) -> bool:
+        size = sum(len(memory.text) for memory in standing)
+        return size <= _BYTES_AT_ONCE and self._ctx.store.db.frees_within(0.05)
 
 
 def files_of(
