@@ -1,6 +1,6 @@
 """What an agent starts and waits for: the hook and the MCP bridge. Standard library only."""
 
-VERSION = "0.2.dev0"
+VERSION = "0.2.0"
 
 
 def version_order(version: str) -> list[int]:
