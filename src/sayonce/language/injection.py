@@ -227,7 +227,7 @@ def _escaped_bracket(bracket: re.Match[str]) -> str:
         return "‹"  # Padded, to push a name out of sight.
     # `List<User>` is a type. A role's tag stands free, or closes.
     typed = at > 1 and text[at - 2].isalnum() and text[at : at + 1].isupper()
-    tag = rf"[\s/]*+(?:{_WRAPPERS})(?![a-z0-9@])|\|[a-z_]{{2,30}}\||/?sys>>"
+    tag = rf"[\s/]*+(?:{_WRAPPERS})(?![a-z0-9@])|/sayonce|\|[a-z_]{{2,30}}\||/?sys>>"
     role = rf"\s*+/?\s*+(?:{_ROLES})(?:\s*+/?>|\s++[\w-]{{1,30}}=)"
     forged = _compiled(tag, re.DOTALL).match(following) or (not typed and _compiled(role).match(following))
     return "‹" if forged else bracket.group()
