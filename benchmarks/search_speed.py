@@ -116,7 +116,7 @@ def plain_search(core: LocalContext) -> Callable[[str], object]:
 
 
 def compare_shortlist(core: LocalContext, where: Filter, queries: Sequence[str]) -> float:
-    """Print the time of a shortlist of 200, and return the share of the exact top 20 that it holds."""
+    """Print the time of a search's shortlist, and return the share of the exact top 20 that it holds."""
     cache, model = core.index.cache, core.index.embedding.model
     table, scope = cache.table(model), cache.catalog.select(where)
     centre, vectors = cache.centre(model, table, scope), dict(zip(queries, model.embed(queries), strict=True))
@@ -126,7 +126,7 @@ def compare_shortlist(core: LocalContext, where: Filter, queries: Sequence[str])
         cosines[:, entries] = [exact.centred_cosines(vectors[query], centre) for query in queries]
 
     def shortlist(query: str) -> np.ndarray:
-        return table.shortlist(vectors[query] - centre, scope.mask, 200)
+        return table.shortlist(vectors[query] - centre, scope.mask, 100)
 
     taken = milliseconds({"signs": shortlist}, queries)["signs"][0]
     held = np.array([np.isin(best(row, 20), shortlist(q)) for q, row in zip(queries, cosines, strict=True)])
@@ -150,6 +150,7 @@ def main() -> None:
         for size in options.sizes:
             grow(core, originals, size)
             core.index.cache.warm([where], lambda: None)
+            core.index.cache.read_common_words(lambda: None)
             jobs = {"ours": lambda query: search.search(core, query, where, LIMIT)}
             times = milliseconds(jobs | ({"plain": plain_search(core)} if first is None else {}), queries)
             ours = times["ours"]

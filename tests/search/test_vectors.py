@@ -218,7 +218,7 @@ def test_a_shortlist_by_signs_holds_the_nearest_texts(width, offset, step):
     for query in model.embed([""] * 20):
         cosines = (unit(rows.astype("f4")) @ query).reshape(-1, 3).max(axis=1)
         assert exact.cosines(query) == pytest.approx(cosines, abs=1e-5)
-        shortlist = table.shortlist(query - model.origin, allowed, 200)
+        shortlist = table.shortlist(query - model.origin, allowed, 100)
         assert len(set(shortlist)) == 200 and allowed[shortlist].all()
         held += np.isin(np.argsort(-np.where(allowed, cosines, -1))[:10], shortlist).tolist()
     assert np.mean(held) >= 0.98

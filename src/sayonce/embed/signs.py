@@ -13,6 +13,7 @@ from sayonce.embed.base import Vectors, unit
 
 _GATHER_BELOW = 0.2  # Copying rows out pays only when few of them are wanted.
 _STRONG = 0.4  # The share of a query's dimensions, the largest, whose agreement counts three times.
+_CROWD = 50_000  # Among more, more lie nearly as close, so the shortlist grows.
 _CHUNK = 16_384  # Rows compared at once, so that the work stays in the processor's cache.
 
 Words = NDArray[np.uint64]
@@ -57,9 +58,11 @@ class SignTable:
         return int(self._count[: len(keys)][keys].sum())
 
     def shortlist(self, direction: Vectors, allowed: Mask, count: int) -> Keys:
-        """Return the allowed keys whose signs agree best with the direction's."""
+        """Return the allowed keys whose signs agree best: enough of them to hold the nearest `count`."""
+        among = int(np.count_nonzero(allowed))
+        count = round(2 * count * max(1, among / _CROWD) ** 0.6)
         rows: Keys | slice = slice(self.size)
-        if np.count_nonzero(allowed) < _GATHER_BELOW * len(allowed):
+        if among < _GATHER_BELOW * len(allowed):
             keys = np.flatnonzero(allowed)
             rows = ranges(self._first[keys], self._count[keys])
         owners = self._owner[rows]

@@ -28,7 +28,6 @@ from sayonce.store import Store
 _EMPTY_PROMPT = 2  # Words.
 _MOST_WORDS = 256
 _READ = 1_000  # Characters of a query that the model reads.
-_SHORTLIST = 2  # Times as many as are wanted.
 _LEAST_NEAREST = 100
 RELATED = 0.22
 
@@ -122,7 +121,7 @@ class LocalSource:
         if self._model is None or self._table is None or self._centre is None or self._vector is None:
             return np.zeros(0, np.int64)
         direction = self._vector - (self._centre if centred else self._model.origin)
-        return self._table.shortlist(direction, allowed, _SHORTLIST * count)
+        return self._table.shortlist(direction, allowed, count)
 
     def nearest(self, count: int) -> Keys:
         return self.by_vector(self.allowed, max(count, _LEAST_NEAREST), centred=False)
