@@ -79,7 +79,7 @@ def test_reading_common_words_ahead_spares_a_prompt_their_postings_and_changes_n
     core.index.purge()
     core.index.cache.read_common_words(lambda: None)
     read, places = [], core.store.keywords.places
-    monkeypatch.setattr(core.store.keywords, "places", lambda stem: read.append(stem) or places(stem))
+    monkeypatch.setattr(core.store.keywords, "places", lambda stems: read.extend(stems) or places(stems))
 
     assert [(hit.id, hit.score) for hit in search.search(core, "parcel left 7", Filter(), 20)] == expected
     assert read == ["7"]

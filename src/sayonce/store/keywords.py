@@ -44,10 +44,11 @@ class Keywords:
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM keywords"))
 
-    def places(self, stem: str) -> str:
-        """Every place of this stem, by rising entry, with commas."""
-        sql = f"SELECT {_PLACES} FROM keyword_places WHERE term = ?"
-        return self._db.committed_rows(sql, [stem])[0][0] or ""
+    def places(self, stems: Sequence[str]) -> dict[str, str]:
+        """Every place of each stem, by rising entry, with commas."""
+        sql = f"SELECT value, (SELECT {_PLACES} FROM keyword_places WHERE term = value) FROM json_each(?)"
+        rows = self._db.committed_rows(sql, [as_json(list(stems))]) if stems else []
+        return {stem: places or "" for stem, places in rows}
 
     def places_in(self, entries: Sequence[int]) -> dict[str, str]:
         """The same for every stem of a few entries."""

@@ -25,6 +25,7 @@ _KINDS = tuple(kind for kind in Kind if kind is not Kind.PROMPT)  # An old reque
 _SAID = (Kind.PROMPT, Kind.NOTE, *STANDING)
 _READ = 400  # Characters that the model reads: the hook waits for it.
 _DEPTH = 30
+_NOMINATED = 15  # By each way of finding. As many are read in the end, and at most three told.
 _WAIT_FOR_CHANGES = 2_000  # With the cache further behind than this, the prompt goes without.
 
 _BAR = 0.54  # For closeness plus credit for shared words, among a few memories.
@@ -76,17 +77,20 @@ def bearing_on(
         store, cache, index.embedding, prompt, where, model=_usable_model(index), read=_READ
     ) as source:
         standing = source.select(Filter(projects=scope, kinds=STANDING))
-        said = source.by_keyword(source.select(Filter(projects=scope, kinds=_SAID)).mask, _DEPTH)
+        said = source.by_keyword(source.select(Filter(projects=scope, kinds=_SAID)).mask, _NOMINATED)
         corrections = _corrections(store, source, said)
         history = source.allowed & _specific(source, bystanders)
-        found = [source.by_keyword(among, _DEPTH) for among in (history, standing.mask)]
-        found += [source.by_vector(among, _DEPTH // 2) for among in (history, standing.mask)]
+        found = [
+            find(among, _NOMINATED)
+            for find in (source.by_keyword, source.by_vector)
+            for among in (history, standing.mask)
+        ]
         keys = np.unique(np.concatenate(found))
         margins = _margins(source, keys, standing, bystanders)
         hits = [Hit(int(keys[place]), float(margins[place]), ()) for place in best(margins, _DEPTH)]
         by_id = {key: hit for key, hit in source.memory_ids(hits).items() if key not in exclude}
     distinct: dict[str, Memory] = {}
-    for memory in local.with_scores(store.memories.get_many(list(by_id)), by_id):
+    for memory in local.with_scores(store.memories.get_many(list(by_id)[:_NOMINATED]), by_id):
         discarded = memory.kind is Kind.COMMIT and UNREACHABLE_TAG in memory.tags
         if memory.session != session and not (discarded or memory.is_kept_by(agent)):
             distinct.setdefault(text_digest(memory.text), memory)

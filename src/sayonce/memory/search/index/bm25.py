@@ -100,7 +100,7 @@ class Bm25:
         return scores
 
     def postings(self, stems: Sequence[str]) -> list[Postings]:
-        read = self._weighed({stem: self._keywords.places(stem) for stem in stems if stem not in self._kept})
+        read = self._weighed(self._keywords.places([stem for stem in stems if stem not in self._kept]))
         for stem in filter(self._kept.__contains__, stems):
             self._kept.move_to_end(stem)
         found = [read.get(stem) or self._kept[stem] for stem in stems]
