@@ -85,7 +85,9 @@ def test_the_plugin_reinstalls_only_its_own_copy_after_a_failure_or_an_update(ho
         command = ["sh", root / "plugin/run.sh", "start"]
         return subprocess.run(command, input=b"", env=env, capture_output=True).stdout
 
+    home.settle()  # Else the hook starts a daemon, which may make the folder again after it is deleted.
     start("beside-another-copy")
+    home.stop()
     shutil.rmtree(home.store)
     assert "pipx" in json.loads(start("windows", OS="Windows_NT"))["systemMessage"]
     start("first")
