@@ -181,3 +181,34 @@ def test_a_session_that_opens_while_old_rules_are_judged_is_told_no_partial_coun
     rejudge_old_rules(core)
     assert len(told) >= 2 and "detected" not in "".join(told)
     assert "2 detected rules" in notices.at_start(core, shop)
+
+
+@pytest.mark.parametrize("part", ["No, don't use npm.", "Never use npm.", "No, use pnpm."])
+@pytest.mark.parametrize("order", ["{part} {full}", "{full} {part}"])
+def test_a_correction_that_says_its_rule_twice_leaves_the_fuller_one(core, shop, part, order):
+    full = "From now on, use pnpm, not npm."
+    notice = say(core, shop, order.format(part=part, full=full))
+    assert (list(rules(core)), rules(core, Status.CANDIDATE)) == ([full], {})
+    rule = rules(core)[full]
+    assert notice == f'sayonce: remembered #{rule.id} "{full[:-1]}". Undo: sayonce review {rule.id} reject'
+    assert rule.repeats == 0
+
+
+@pytest.mark.parametrize(
+    ("ban", "order"),
+    [
+        ("Never use npm.", "In web/, always use pnpm, not npm."),
+        ("Never use npm.", "Always use pnpm, not npm, until Friday."),
+        ("Never use npm.", "For the next two weeks, always use pnpm, not npm."),
+        ("Never use npm, because it breaks the lockfile.", "Always use pnpm, not npm."),
+    ],
+)
+def test_a_ban_that_reaches_further_or_gives_the_reason_is_kept_too(core, shop, ban, order):
+    say(core, shop, f"{ban} {order}")
+    assert set(rules(core)) == {ban, order}
+
+
+def test_a_candidate_that_its_own_prompt_settles_is_not_said_to_wait(core, shop):
+    notice = say(core, shop, "No, please just use pnpm. Always use pnpm.")
+    assert (len(rules(core)), rules(core, Status.CANDIDATE)) == (1, {})
+    assert "remembered" in notice and "waiting" not in notice

@@ -9,7 +9,8 @@ from functools import partial
 from sayonce.details import Details, filled
 from sayonce.edge.redact import MASK
 from sayonce.language.blanking import BLANK, words_of
-from sayonce.language.compare import Relation
+from sayonce.language.compare import Relation, compare
+from sayonce.language.deadlines import end_of, has_undated_end
 from sayonce.language.detect import Catch, detect, may_need_answer
 from sayonce.language.excerpts import without_pleasantries
 from sayonce.memory import ingest
@@ -97,7 +98,7 @@ def _capture_rules(
         if BLANK not in catch.text and (catch.sure or not (prompt.past or MASK in catch.text))
     ]
     resent = bool(catches) and _was_sent_before(ctx, prompt)
-    for catch in catches:
+    for catch in _fullest_first(catches, prompt.time):
         # A task that is retried says its rule again, but the user does not.
         counts = (
             catch.firm
@@ -109,6 +110,21 @@ def _capture_rules(
         draft = _draft(prompt, catch, turn)
         caught.append(ingest.remember(ctx, draft, counts=counts, promotable=counts and not prompt.past))
     return caught
+
+
+def _fullest_first(catches: list[Catch], said_at: float) -> list[Catch]:
+    """Put last what another catch says more fully. It is then found to repeat that, and adds no rule."""
+    lasting = [c for c in catches if not (end_of(c.text, said_at) or has_undated_end(c.text, said_at))]
+    return sorted(catches, key=lambda catch: any(_says_more(other, catch) for other in lasting))
+
+
+def _says_more(full: Catch, part: Catch) -> bool:
+    """Return whether it says all that `part` says, and more, as "use pnpm, not npm" does of "no npm"."""
+    if full is part or (part.sure and not full.sure) or (part.reason and not full.reason):
+        return False
+    if compare(part.text, full.text) is not Relation.REPEAT:
+        return False
+    return len(full.text) > len(part.text) or compare(full.text, part.text) is not Relation.REPEAT
 
 
 def _may_count(ctx: LocalContext, prompt: Event, catch: Catch, turn: list[Event]) -> bool:

@@ -183,7 +183,8 @@ def _still_standing(store: Store, caught: Sequence[Stored]) -> str:
 
 def _left_for_review(caught: Sequence[Stored]) -> str:
     """Beside a rule that was kept, say how many more of the same prompt were not."""
-    statuses = [one.memory.status for one in caught if one.outcome is Outcome.ADDED]
+    latest = {one.memory.id: one.memory.status for one in caught}  # A later sentence may have settled it.
+    statuses = [latest[one.memory.id] for one in caught if one.outcome is Outcome.ADDED]
     if Status.ACTIVE not in statuses or not (count := statuses.count(Status.CANDIDATE)):
         return ""
     return f"sayonce: {count} more {'is' if count == 1 else 'are'} waiting for review: sayonce review"
