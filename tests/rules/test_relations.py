@@ -87,3 +87,24 @@ def test_do_and_do_not_are_never_merged(
 ) -> None:
     order, ban = (f"{opening}{verb} {thing}{where}." for opening in (do, do_not))
     assert Relation.REPEAT not in (compare(order, ban, cosine), compare(ban, order, cosine))
+
+
+@pytest.mark.parametrize("rule", ["Use pnpm.", "Use pnpm, not npm.", "Always use pnpm to install packages."])
+@pytest.mark.parametrize(
+    "errand", ["install pnpm", "No, install pnpm.", "Please add pnpm", "Now install yarn.", "npm install"]
+)
+def test_to_install_a_tool_neither_repeats_nor_ends_a_choice_of_tool(rule: str, errand: str) -> None:
+    assert compare(errand, rule, 1.0) is compare(rule, errand, 1.0) is Relation.NEIGHBOUR
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "relation"),
+    [
+        ("Use pnpm.", "Install with pnpm.", Relation.REPEAT),
+        ("Use pnpm.", "Install the dependencies with yarn.", Relation.CHANGE),
+        ("Use jest.", "Add vitest instead of jest.", Relation.CHANGE),
+        ("Always install pnpm.", "Never install pnpm.", Relation.CHANGE),
+    ],
+)
+def test_an_order_that_chooses_or_refuses_a_tool_still_counts(old: str, new: str, relation: Relation) -> None:
+    assert compare(new, old) is relation

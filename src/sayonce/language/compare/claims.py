@@ -36,6 +36,7 @@ class Claim:
     binds: bool = False  # An order that is firmer than "let's" or "you can".
     comments: bool = False  # Is about "this", "it" or the rules themselves.
     heads: bool = False  # Only names a subject, before a colon.
+    handles_tool: bool = False  # Does something to a tool ("install pnpm"), which does not choose it.
     reports: bool = False  # Tells what happened, which stays true whatever happens next.
 
     @property

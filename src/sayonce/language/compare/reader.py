@@ -10,6 +10,7 @@ from sayonce.language.compare.lexicon import FAMILY_OF, FILLER, QUALIFIERS, WEAK
 from sayonce.language.compare.tokens import Form, Token
 from sayonce.language.terms import STOP_WORDS
 from sayonce.patterns import vocabulary
+from sayonce.toolchain.catalogue import TOOL_FAMILIES
 
 _NOTHING = Token("", Form.MARK, "")
 _LONGEST_LABEL = 5  # Tokens.
@@ -18,6 +19,7 @@ _NAME = key("name")
 _USE, _SWITCH, _CEASE, _REPLACE = key("use"), key("switch"), key("cease"), key("replace")
 _INSTEAD_OF, _IN_FAVOR_OF, _FORMERLY = key("insteadof"), key("infavorof"), key("formerly")
 _NEWS = keys("now instead afterall")
+_TURNS = keys("not now also and")
 _MEANS = keys("with via as by through")
 _PLACES = keys("in on at to into inside under from onto")
 _MODALS = keys("always must should please need want only remember ensure let's can may")
@@ -29,6 +31,7 @@ _REPORTS = vocabulary("was were took had ran got found saw did made broke wrote"
 _UNCHANGING = vocabulary("decided agreed used")
 _STATING = keys("go goes live belong must should")
 _PARTICIPLES = vocabulary("sent built read")
+_HANDLING = vocabulary("install add build test")
 
 
 def _is_light_verb(token: Token, previous: Token, following: Token) -> bool:
@@ -82,6 +85,17 @@ class ClauseReader:
         obliges = substance > 1 and not self.seen.isdisjoint(_OBLIGING)
         claim.binds = claim.imperative or claim.negated or firm or obliges
         claim.heads = self._names_a_place() and not (claim.values or claim.binds or claim.revises)
+        claim.handles_tool = self._handles_a_tool()
+
+    def _handles_a_tool(self) -> bool:
+        """Return True for "install pnpm" and "pnpm install", but not for "install with pnpm"."""
+        words = (token for token in self.tokens if token.form is not Form.MARK)
+        opening = [token for token in words if token.key not in FILLER and token.key not in _TURNS][:2]
+        return (
+            any(token.text in _HANDLING for token in opening)
+            and any(FAMILY_OF.get(token.key) in TOOL_FAMILIES for token in opening)
+            and self.seen.isdisjoint(_MEANS | {_USE})
+        )
 
     def _names_a_place(self) -> bool:
         """Return True for "in the frontend" and "Billing service:", but not for "Wrong:" or "My mistake:"."""

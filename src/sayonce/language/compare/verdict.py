@@ -141,6 +141,10 @@ class _Pair:
         new, old = self.new, self.old
         if new.action and old.action and new.action != old.action and not (new.values or old.values):
             return True
+        for claim, other in ((new, old), (old, new)):
+            # "Install yarn" neither repeats nor ends a choice of tool. "Install yarn, not pnpm" may.
+            if claim.handles_tool and not (other.handles_tool or claim.negated or claim.refused):
+                return True
         own = [
             (claim.weak & THINGS) - other.weak - other.terms - self.implied
             for claim, other in ((new, old), (old, new))
