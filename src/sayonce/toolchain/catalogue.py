@@ -112,6 +112,23 @@ LAUNCHERS = vocabulary("npx bunx uvx pnpx") | {
 }
 NODE_TOOLS = vocabulary("jest vitest mocha eslint prettier tsc prisma playwright")  # `pnpm NAME` runs one.
 INSTALLERS = vocabulary("npm pnpm yarn bun pip pip3 uv poetry pipenv pdm conda cargo go gem bundle composer")
+# The subcommands with which a package manager only looks something up. `yarn view` would run a script.
+PACKAGE_QUERIES = {
+    program: tuple(tuple(query.split()) for query in queries.split(", "))
+    for program, queries in {
+        "npm": "view, v, info, show, search, ls, list, why, explain, outdated, ping, whoami, root, prefix,"
+        " config get, config list, pkg get, dist-tag ls",
+        "pnpm": "view, v, info, show, search, ls, list, why, outdated, root, config get, config list",
+        "yarn": "info, npm info, list, why, outdated, config get, config list",
+        "bun": "info, why, outdated, pm view, pm ls",
+        "pip": "list, show, freeze, check, inspect, index, search, config get, config list",
+        "uv": "pip list, pip show, pip freeze, pip check, pip tree, python list, tool list",
+        "poetry": "show, search, env info, env list",
+        "pipenv": "graph",
+        "pdm": "show, search, list, outdated",
+        "conda": "search, list, info, env list",
+    }.items()
+}
 
 TESTING = (
     "pytest, jest, vitest, tox, rspec, phpunit, unittest, npm test, npm run test, pnpm"

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from sayonce.toolchain.catalogue import PACKAGE_QUERIES
 from sayonce.toolchain.command import Command
 from sayonce.toolchain.options import split
 from sayonce.toolchain.shell import processes, script_source
@@ -57,6 +58,11 @@ class Invocation:
             or (last == ["-h"] and len(self.words) < 2)
             or (last in (["-v"], ["-V"]) and not self.words and not self.program.endswith("test"))
         )
+
+    @property
+    def only_queries_packages(self) -> bool:
+        """Whether a package manager just looks something up, as `npm view` and `pip list` do."""
+        return any(self.words[: len(query)] == query for query in PACKAGE_QUERIES.get(self.program, ()))
 
     @property
     def is_dry_run(self) -> bool:

@@ -266,6 +266,8 @@ def run_meets(trigger: Trigger, run: Invocation) -> bool:
         and run.flags.issuperset(trigger.flags)
         and not (trigger.unless and run.flags.issuperset(trigger.unless))
         and not run.only_informs
+        # A look-up defies no choice of package manager. It meets only a rule that names it, or its flags.
+        and (bool(trigger.words or trigger.flags or trigger.unless) or not run.only_queries_packages)
         and not (
             trigger.words and (run.is_dry_run or (not trigger.flags and run.only_looks_at(trigger.words)))
         )
