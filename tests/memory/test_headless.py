@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,8 @@ from sayonce.model import STANDING, Caller, Filter, Kind, Memory, Status, iso
 from sayonce.sources.transcripts.reading import read_transcript
 
 TASK = "Open the next file and list what it exports. " * 15  # So long that a rule after it is a candidate.
-PNPM = "Use pnpm, never npm."
+PNPM, NPM = "Use pnpm, never npm.", "From now on use npm, never pnpm."
+RECORDED = Path(__file__).parents[1] / "agents" / "recorded" / "codex"
 
 
 class Runs:
@@ -25,17 +27,17 @@ class Runs:
         self.core, self.folder, self.project = core, folder, core.projects.at(str(folder))
         self.request = ToolRequest(core, Caller(agent="codex"), self.project)
 
-    def say(self, prompt, *, headless=False):
+    def say(self, prompt, *, headless=False, **payload):
         """Send a prompt through the hook, in a new session, and return what the agent is told."""
         self.session = uuid.uuid4().hex
         fields = {"id": self.session, "agent": "codex", "time": str(self.core.now()), "cwd": str(self.folder)}
-        payload = {"hook_event_name": "UserPromptSubmit", "session_id": self.session, "prompt": prompt}
+        payload |= {"hook_event_name": "UserPromptSubmit", "session_id": self.session, "prompt": prompt}
         return (
             Hooks(self.core).answer(fields, json.dumps(payload | {"headless": headless}).encode())[1].decode()
         )
 
     def codex_exec(self, prompt, meanwhile=lambda: None):
-        """Its hook does not say that the run is headless. Its transcript does, a moment later."""
+        """Its hook names no transcript. The watcher finds that the run is headless, a moment later."""
         self.say(prompt)
         meanwhile()
         rows = {
@@ -124,3 +126,19 @@ def test_of_such_a_run_only_a_plain_rule_stands_and_only_in_its_project(runs):
         (plain, runs.project.id, True)
     ]
     assert [(rule.text, rule.scripted) for rule in runs.rules(Status.CANDIDATE)] == [(PNPM, True)]
+
+
+@pytest.mark.parametrize(
+    ("transcript", "stands"), [("exec-resume-compact", PNPM), ("interactive", NPM), ("missing", NPM)]
+)
+def test_codex_exec_is_known_at_its_prompt_without_the_watcher(runs, transcript, stands):
+    runs.save(PNPM)
+    runs.say(NPM, transcript_path=str(RECORDED / f"{transcript}.jsonl"))
+    assert [rule.text for rule in runs.rules()] == [stands]
+
+
+@pytest.mark.parametrize("content", [b"", b'{"payload": {"source": "ex', b"\xff\x00\n", b'{"payload": 1}\n'])
+def test_a_prompt_whose_transcript_is_broken_counts_as_typed(runs, content):
+    (path := runs.folder / "rollout.jsonl").write_bytes(content)
+    runs.say(NPM, transcript_path=str(path))
+    assert [(rule.text, rule.scripted) for rule in runs.rules()] == [(NPM, False)]

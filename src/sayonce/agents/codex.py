@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +20,7 @@ from sayonce.model import Action, Answer, Json, Moment, ToolCall
 _EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "SubagentStart", "Stop")
 _ROLLOUTS = (".jsonl", ".jsonl.zst")  # It compresses those that have lain idle.
 _LONGEST_SESSION_END = 3  # Seconds. Codex allows no more.
+_LONGEST_FIRST_LINE = 1_000_000  # Characters. It holds the model's instructions.
 _TRUST = 'Start `codex` and trust the sayonce hooks on its "Hooks need review" screen.'
 _HEADER_LINE = r"(?:Chunk ID|Wall time|Exit code|Process|Original token count|Total output lines)\b[^\n]*\n"
 _HEADER = re.compile(rf"(?:{_HEADER_LINE}){{1,6}}Output:\n?")
@@ -39,6 +41,25 @@ def finished(call: ToolCall, response: object) -> Result:
         applied = output.startswith("Success") or code == 0
         return replace(call, failed=not applied), "" if applied else output
     return exited(call, code), output
+
+
+def _translate(payload: Json) -> Json:
+    """Mark the start and the prompts of `codex exec` as headless, which only the transcript says."""
+    if payload.get("hook_event_name") not in ("SessionStart", "UserPromptSubmit"):
+        return payload
+    is_exec = _session_meta(string(payload, "transcript_path")).get("source") == "exec"
+    return payload | {"headless": True} if is_exec else payload
+
+
+def _session_meta(transcript: str) -> Json:
+    """Return what a transcript's first line says of its session, or nothing if it cannot be read."""
+    if not os.path.isfile(transcript):  # An ephemeral run has none.
+        return {}
+    try:
+        with open(transcript, encoding="utf-8", errors="replace") as file:
+            return mapping(unpacked(file.readline(_LONGEST_FIRST_LINE)).get("payload"))
+    except OSError:
+        return {}
 
 
 def _result(call: ToolCall, payload: Json) -> Result:
@@ -112,6 +133,7 @@ AGENT = Agent(
     advice=_TRUST,
     hook_problem=_hook_problem,
     transcripts=(("sessions", _ROLLOUTS), ("archived_sessions", _ROLLOUTS)),
+    translate=_translate,
     result=_result,
     answer=_answer,
     moments=frozenset(Moment),

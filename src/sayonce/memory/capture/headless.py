@@ -1,6 +1,6 @@
 """Hold what a hook caught to a script's authority, once a transcript shows that the run was headless.
 
-The hooks of Codex and Copilot do not say so. Their prompt is processed again when the transcript does.
+Copilot's hook cannot tell, nor Codex's while its transcript is unreadable. The prompt is processed again.
 """
 
 from collections.abc import Callable
