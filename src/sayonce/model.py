@@ -220,6 +220,7 @@ class Filter:
     until: float | None = None
     as_of: float | None = None  # What held at that time, even if it was replaced later.
     in_instruction_file: bool | None = None  # Only for listings of the local store.
+    without_ids: tuple[int, ...] = ()  # Likewise.
 
 
 class Action(StrEnum):

@@ -257,10 +257,11 @@ def test_a_promoted_rule_counts_once_and_its_line_is_named_when_it_ends(shared_h
     home.run("promote", rule, "--to", "CLAUDE.md", "--confirm", cwd=shop)
     (shop / "GEMINI.md").write_text((shop / "CLAUDE.md").read_text())
     home.briefing(shop)
-    assert home.run("list", "--kind", "rule", cwd=shop).stdout.count("integer cents") == 3
+    assert home.rows("SELECT count(*) FROM memories WHERE text LIKE 'Always keep prices in integer%'") == [3]
     overview = eventually(lambda: (shown := home.run(cwd=shop).stdout).count("integer cents") == 1 and shown)
     assert overview.startswith(f"{before}, and") and f"#{rule} " in overview
     assert "CLAUDE.md:" in home.run("show", rule).stdout
+    assert home.run("list", "--kind", "rule", cwd=shop).stdout.count("integer cents") == 1
 
     told = home.hook_output(
         "UserPromptSubmit", shop, "promoted", prompt="Forget the rule about integer cents."

@@ -342,7 +342,7 @@ def test_a_deletion_outlasts_its_exclusion_and_an_export(core, sources):
     imported(core, old_export)
     sources.settle()
     assert (sources.prompts(), on_disk(core, SECRET)) == (["Afresh"] * 2, [])
-    assert {project["name"] for project in projects.listing(core.store)} == {"client", "nested"}
+    assert {project["name"] for project in projects.listing(core)} == {"client", "nested"}
 
 
 @pytest.mark.parametrize("path", ["secret", "secret/gone.py"])

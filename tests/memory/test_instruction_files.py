@@ -9,8 +9,11 @@ import pytest
 from sayonce.daemon.hooks import Hooks
 from sayonce.errors import NotAllowedError, SayonceError
 from sayonce.memory import ingest
+from sayonce.memory.editing import projects
 from sayonce.memory.editing.revise import Ruling, mark, revise
 from sayonce.memory.editing.save import save
+from sayonce.memory.maintenance.stats import stats
+from sayonce.memory.queries.browse import status_lines
 from sayonce.model import Caller, Filter, Kind, Memory, Status
 from sayonce.sinks import Feed
 from sayonce.sinks.context_file import ContextFile
@@ -203,6 +206,17 @@ def test_a_promoted_rule_is_a_plain_line_and_leaves_the_briefing(shop, encoding)
     assert shop.promote(rule)["written"] and not shop.promote(rule)["written"]
     assert file.read_bytes() == f"{before.decode(encoding)}* {rule.text}\r\n".encode(encoding)
     assert not shop.briefing("claude-code") and shop.briefing("codex").count(rule.text) == 1
+
+
+def test_a_promoted_rule_is_counted_once_everywhere(shop):
+    core, scope = shop.core, shop.core.projects.scope(shop.project)
+    shop.write("CLAUDE.md", FRIDAYS)
+    shop.promote(shop.save(CARDS))
+    assert shop.lines().keys() == {FRIDAYS, CARDS}
+    figures = stats(core, scope)
+    assert (figures["kinds"], sum(week["standing"] for week in figures["weeks"])) == ({"rule": 2}, 2)
+    assert [(row["memories"], row["standing"]) for row in projects.listing(core)] == [(2, 2)]
+    assert status_lines(core, shop.project, scope)[0] == "shop: 2 rule."
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from sayonce.edge.surrogates import parse_json
 from sayonce.errors import SayonceError, UnavailableError
 from sayonce.memory.capture import failures
 from sayonce.memory.context import LocalContext
+from sayonce.memory.queries.instructions import each_rule_once
 from sayonce.model import Filter, Json, Project
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class Service:
             "uptime": round(ctx.now() - self._started_at),
             "embedder": ctx.index.embedder_name,
             "events": ctx.store.events.count(),
-            "memories": ctx.store.memories.count(Filter()),
+            "memories": ctx.store.memories.count(each_rule_once(ctx, Filter())),
             "pending": sum(backlog.values()),
             "backlog": backlog,
             "paused": ctx.store.projects.paused_since(None) is not None,

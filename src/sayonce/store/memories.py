@@ -213,6 +213,8 @@ def conditions(where: Filter) -> tuple[str, list[Any]]:
     if where.in_instruction_file is not None:
         is_line = "(m.origin = 'import' AND json_extract(m.details, '$.file') IS NOT NULL)"
         require(f"{is_line} = ?", where.in_instruction_file)
+    if where.without_ids:
+        require(f"NOT {among('m.id')}", as_json(where.without_ids))
     if where.tag:
         require("EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ? COLLATE NOCASE)", where.tag)
     if where.file:

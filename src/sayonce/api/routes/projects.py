@@ -39,7 +39,7 @@ class Target(Body):
 @router.get("/projects")
 def list_projects(ctx: TheContext, hidden: Hidden) -> Json:
     """Every project that holds anything or was worked in, the latest first."""
-    return {"projects": [row for row in projects.listing(ctx.store) if row["id"] not in hidden]}
+    return {"projects": [row for row in projects.listing(ctx) if row["id"] not in hidden]}
 
 
 @router.get("/internal/project", include_in_schema=False)

@@ -12,6 +12,7 @@ from sayonce.memory.delivery import brief
 from sayonce.memory.queries import browse
 from sayonce.memory.queries.browse import existing
 from sayonce.memory.queries.inbox import inbox
+from sayonce.memory.queries.instructions import each_rule_once
 from sayonce.memory.queries.search import MAX_QUERY
 from sayonce.memory.queries.search import search as search_memories
 from sayonce.model import Json, Memory
@@ -45,7 +46,7 @@ def list_memories(
     offset: Annotated[int, Query(ge=0, le=LARGEST_ID)] = 0,
 ) -> JSONResponse:
     """Newest first."""
-    return results(ctx.store.memories.find(where, limit, offset))
+    return results(ctx.store.memories.find(each_rule_once(ctx, where), limit, offset))
 
 
 @router.get("/memories/{memory_id}")

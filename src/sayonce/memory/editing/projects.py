@@ -10,8 +10,8 @@ from sayonce.memory.editing import exclusion, forget
 from sayonce.memory.ingest import transitions
 from sayonce.memory.projects.exclusions import DELETED
 from sayonce.memory.queries import browse
+from sayonce.memory.queries.instructions import each_rule_once
 from sayonce.model import STANDING, Filter, Json, Memory, Project, iso
-from sayonce.store import Store
 
 _CURSORS = (
     "instructions:",
@@ -23,17 +23,17 @@ _CURSORS = (
 _BATCH = 200  # Memories in one transaction, so that hooks get their turn.
 
 
-def listing(store: Store) -> list[Json]:
+def listing(ctx: LocalContext) -> list[Json]:
     """A folder in which a command was merely run is left out."""
-    projects = sorted(store.projects.all(), key=lambda project: -project.used_at)
-    deleted = store.projects.ids_with(DELETED)
-    rows = (_row(store, project) for project in projects)
+    projects = sorted(ctx.store.projects.all(), key=lambda project: -project.used_at)
+    deleted = ctx.store.projects.ids_with(DELETED)
+    rows = (_row(ctx, project) for project in projects)
     return [r for r in rows if r["memories"] or r["used_at"] or (r["excluded"] and r["id"] not in deleted)]
 
 
 def overview(ctx: LocalContext, project: Project) -> Json:
     where = Filter(projects=ctx.projects.scope(project))
-    return _row(ctx.store, project) | {"reviews": len(browse.questions(ctx.store, where))}
+    return _row(ctx, project) | {"reviews": len(browse.questions(ctx.store, where))}
 
 
 def merge(ctx: LocalContext, source: Project, target: Project) -> Project:
@@ -130,8 +130,8 @@ def _contents(ctx: LocalContext, project: Project) -> tuple[list[Project], list[
     return projects, events, [*store.memories.find(Filter(projects=ids, statuses=())), *elsewhere.values()]
 
 
-def _row(store: Store, project: Project) -> Json:
-    kinds = store.memories.counts_by_kind(Filter(projects=(project.id,)))
+def _row(ctx: LocalContext, project: Project) -> Json:
+    kinds = ctx.store.memories.counts_by_kind(each_rule_once(ctx, Filter(projects=(project.id,))))
     return {
         "id": project.id,
         "name": project.name,

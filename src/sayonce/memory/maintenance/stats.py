@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from sayonce.memory.capture import curator
 from sayonce.memory.context import LocalContext
 from sayonce.memory.maintenance import disk, outcomes
 from sayonce.memory.maintenance.outcomes import DID_NOT_HELP, HELPED, Result
+from sayonce.memory.queries.instructions import each_rule_once
 from sayonce.model import STANDING, Filter, Json, Status
 from sayonce.store import Store, activity
 from sayonce.store.activity import Tally
@@ -26,7 +28,8 @@ def stats(ctx: LocalContext, scope: tuple[str | None, ...], last_days: int = 0) 
     mondays = [today - timedelta(days=today.weekday(), weeks=back) for back in reversed(range(WEEKS))]
     dates = [today - timedelta(days=back) for back in reversed(range(last_days))]
     since = _midnight(min(mondays + dates))
-    made = activity.memories_by_quarter_hour(ctx.store, Filter(projects=scope, since=since))
+    counted = each_rule_once(ctx, Filter(projects=scope))
+    made = activity.memories_by_quarter_hour(ctx.store, replace(counted, since=since))
     repeats = [
         said
         for memory in activity.said_again(ctx.store, Filter(projects=scope, statuses=_TOOK_HOLD), since)
@@ -49,7 +52,7 @@ def stats(ctx: LocalContext, scope: tuple[str | None, ...], last_days: int = 0) 
 
     tallies = activity.tallies(ctx.store, scope, _midnight(mondays[0]), float("inf"))
     return {
-        "kinds": ctx.store.memories.counts_by_kind(Filter(projects=scope)),
+        "kinds": ctx.store.memories.counts_by_kind(counted),
         "today": period(today, 1),
         "days": [period(day, 1) for day in dates],
         "weeks": [period(monday, 7) for monday in mondays],

@@ -11,7 +11,7 @@ from sayonce.language.triggers.steps import steps_for
 from sayonce.memory.context import Context, LocalContext
 from sayonce.memory.ports import MemoryStore
 from sayonce.memory.queries import search
-from sayonce.memory.queries.instructions import lines_saying
+from sayonce.memory.queries.instructions import each_rule_once, lines_saying
 from sayonce.model import (
     Event,
     EventKind,
@@ -167,7 +167,8 @@ def _restates(prompt: Memory, rule: Memory) -> bool:
 def status_lines(ctx: Context, project: Project | None, scope: tuple[str | None, ...]) -> list[str]:
     """Return the counts of memories, the open reviews and any problem, for one project or all."""
     where = Filter(projects=scope)
-    counts = ", ".join(f"{count} {kind}" for kind, count in ctx.store.memories.counts_by_kind(where).items())
+    kinds = ctx.store.memories.counts_by_kind(each_rule_once(ctx, where))
+    counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
     lines = [f"{project.name if project else 'All projects'}: {counts or 'no memory yet'}."]
     if project is None:
         lines.append(f"Projects: {', '.join(ctx.store.projects.names()[:30])}.")

@@ -7,7 +7,7 @@ from datetime import date, datetime, time
 from sayonce.edge import launchers
 from sayonce.memory.context import LocalContext
 from sayonce.memory.queries import browse
-from sayonce.memory.queries.instructions import spare_lines
+from sayonce.memory.queries.instructions import each_rule_once
 from sayonce.model import STANDING, Filter, Json, Memory, Project, ReviewKind
 
 
@@ -41,18 +41,16 @@ def capture_problem(ctx: LocalContext, project: Project | None) -> str:
 
 def counts(ctx: LocalContext, where: Filter) -> Json:
     """Count memories, rules and reviews. A rule counts once, however many instruction files repeat it."""
-    memories, spare = ctx.store.memories, spare_lines(ctx, where)
+    once = each_rule_once(ctx, where)
 
     def tally(among: Filter) -> Json:
-        kinds = memories.counts_by_kind(among)
-        copies = len(spare.intersection(memories.ids(replace(among, kinds=STANDING)))) if spare else 0
-        standing = sum(kinds.get(kind, 0) for kind in STANDING)
-        return {"memories": sum(kinds.values()) - copies, "standing": standing - copies}
+        kinds = ctx.store.memories.counts_by_kind(among)
+        return {"memories": sum(kinds.values()), "standing": sum(kinds.get(kind, 0) for kind in STANDING)}
 
     midnight = datetime.combine(date.fromtimestamp(ctx.now()), time.min).timestamp()
-    today = tally(replace(where, since=midnight))
+    today = tally(replace(once, since=midnight))
     asked = [question.kind for question in browse.questions(ctx.store, where)]
-    return tally(where) | {
+    return tally(once) | {
         "today": today,
         "reviews": len(asked),
         "candidates": asked.count(ReviewKind.CANDIDATE),
@@ -68,8 +66,8 @@ def rules(
     """
     memories, wanted = ctx.store.memories, words.casefold().split()
     pinned = {memory.id for memory in memories.pinned()}
-    spare = set() if wanted else spare_lines(ctx, where)  # A search finds a line by its own id or words.
-    ids = [one for one in memories.ids(replace(where, kinds=where.kinds or STANDING)) if one not in spare]
+    among = where if wanted else each_rule_once(ctx, where)  # A search finds a line by its own id or words.
+    ids = memories.ids(replace(among, kinds=where.kinds or STANDING))
     ids.sort(key=lambda one: one not in pinned)
 
     def is_wanted(memory: Memory) -> bool:

@@ -11,6 +11,7 @@ from sayonce.language.compare.statement import read
 from sayonce.memory.context import Context, LocalContext
 from sayonce.memory.search.instructions import PAIRS, Instructions
 from sayonce.model import STANDING, Filter, Memory, Project
+from sayonce.store import Store
 from sayonce.strings import text_digest
 
 _NEAREST = 6
@@ -28,13 +29,22 @@ def instructions_at(ctx: Context, project: Project, cwd: str, agent: str | None)
     return instructions
 
 
-def spare_lines(ctx: LocalContext, where: Filter) -> set[int]:
-    """Return the ids of the lines that only repeat another listed rule, as after `promote`."""
-    repeats = [pair for pairs in ctx.store.state.under(PAIRS).values() for pair in pairs["repeats"]]
-    if not repeats:
+def each_rule_once(ctx: Context, where: Filter) -> Filter:
+    """Return the filter without the lines that only repeat another rule in it, as after `promote`."""
+    if not isinstance(ctx, LocalContext):  # A team server has no lines.
+        return where
+    return replace(where, without_ids=tuple(_spare_lines(ctx.store, where)))
+
+
+def _spare_lines(store: Store, where: Filter) -> set[int]:
+    only_project = where.projects[0] if len(where.projects) == 1 else None
+    compared = store.state.under(PAIRS + (only_project or ""))
+    repeats = [pair for pairs in compared.values() for pair in pairs["repeats"]]
+    kinds = tuple(kind for kind in where.kinds or STANDING if kind in STANDING)
+    if not (repeats and kinds):
         return set()
-    listed = set(ctx.store.memories.ids(replace(where, kinds=where.kinds or STANDING)))
-    copies = ctx.store.memories.get_many(sorted(listed & {copy for copy, _ in repeats}))
+    listed = set(store.memories.ids(replace(where, kinds=kinds)))
+    copies = store.memories.get_many(sorted(listed & {copy for copy, _ in repeats}))
     lines = {copy.id for copy in copies if copy.instruction_file and not (copy.enforced or copy.pinned)}
     spare: set[int] = set()
     for copy, original in repeats:
