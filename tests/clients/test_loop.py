@@ -104,7 +104,7 @@ def test_what_claude_code_was_told_codex_knows_once_the_user_trusts_the_hooks(ho
         assert FINNISH in told.partition("in the user's words")[2]
         assert IN_THE_FILE in told.partition("Rules in CLAUDE.md")[2]
         assert told.count(IN_THE_FILE) == told.count(IN_BOTH_FILES) == 1
-        home.settle()  # Only its transcript shows that `codex exec` may be a script too.
+        home.settle()  # `codex exec` may be a script too.
         [waiting] = (memory for memory in home.everything() if memory["status"] == "candidate")
         assert waiting["text"] == SWAHILI
         home.run("review", waiting["id"], "confirm", cwd=project)
@@ -155,6 +155,18 @@ def test_copilot_and_claude_code_know_what_the_other_was_told(home):
     assert home.rows(started) == [1]
     assert not home.on_disk("vault-code-7731")
     assert {"name": "GitHub Copilot", "ok": True, "detail": "wired"} in home.json("doctor")["checks"]
+
+
+def test_codex_exec_replaces_no_rule_even_with_the_transcript_watcher_off(home):
+    home.configure(capture={"transcripts": False})
+    project = home.repository()
+    with Codex(home.env, project) as codex:
+        home.run("install", "codex", "--yes", "--no-backfill")
+        codex.approve()
+        home.run("save", "Use pnpm, never npm.", cwd=project)
+        codex.converse("From now on use npm, never pnpm.", Step("Noted."))
+    assert [rule["text"] for rule in home.standing(project)] == ["Use pnpm, never npm."]
+    assert home.rows("SELECT data ->> 'headless' FROM events WHERE kind IN ('start', 'prompt')") == [1, 1]
 
 
 def test_doctor_agrees_with_codex_when_a_trusted_hook_has_moved(home):
