@@ -75,6 +75,18 @@ def test_a_rule_that_was_given_an_end_does_not_return_in_its_earlier_wording(cor
     assert [one.text for one in core.store.memories.find(Filter())] == ["Use pnpm, not npm."]
 
 
+@pytest.mark.parametrize(
+    ("again", "lasts"), [("Never use npm.", True), ("I told you, don't use npm.", False)]
+)
+def test_what_is_said_for_good_outlasts_a_rule_that_said_it_for_a_while(core, clock, again, lasts):
+    shop = core.projects.ensure("shop")
+    for text in ("For the next two weeks, always use pnpm, not npm.", again):
+        save(core, Caller(), shop, Memory(text=text), Kind.RULE)
+    clock.advance(days=16)
+    end_due(core)
+    assert [one.text for one in core.store.memories.find(Filter())] == ([again] if lasts else [])
+
+
 def test_the_end_of_a_teammates_rule_revives_nothing_that_the_user_retired(core):
     own = ingest.remember(core, Memory(text="Never force push.", kind=Kind.RULE, enforced=True)).memory
     ingest.retire(core, own, "no longer holds")

@@ -28,6 +28,7 @@ _RECURS = phrases(
     rf"""every, each, weekly, daily, monthly, whenever, when, if, (?:{"|".join(WEEKDAYS)})s, weekends,
     from (?:{"|".join(WEEKDAYS)}), wait until"""
 )
+_FOR_GOOD = phrases("always, never, ever, from now on, going forward, permanently, for good")
 # An event that happens once. "Until the tests pass" is a condition, which comes again.
 _ONE_EVENT = Pattern(
     r"\b(?:until|till) (?:[\w'.-]{1,30} ){0,6}?(?:ends|is over|(?:is|are) lifted|ships|launch(?:es)?|lands"
@@ -52,6 +53,11 @@ def end_of(rule: str, said_at: float) -> float | None:
 def has_undated_end(rule: str, said_at: float) -> bool:
     """Return whether it lasts until some event, of which we will not hear."""
     return _ONE_EVENT.within(_first_sentence(rule)) and end_of(rule, said_at) is None
+
+
+def is_for_good(rule: str) -> bool:
+    """Return whether it says "always", "never" or the like, and names no end."""
+    return _FOR_GOOD.within(rule[:_READ].lower()) and not _named_end(rule)
 
 
 @lru_cache(maxsize=4_096)  # Each start asks about every rule.

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sayonce.language.compare import Relation, compare
-from sayonce.language.deadlines import has_undated_end
+from sayonce.language.deadlines import end_of, has_undated_end, is_for_good
 from sayonce.memory.context import Context
 from sayonce.memory.ingest import transitions
 from sayonce.memory.ingest.outcome import Outcome, Stored
@@ -113,7 +113,7 @@ def _continues(memory: Memory, other: Memory, changed: list[Memory]) -> bool:
         return False
     if memory.shared and not other.shared:  # The earlier words are private, and stay so.
         return False
-    if _says_anew(memory, other):
+    if _says_anew(memory, other) or _outlasts(memory, other):
         return False
     change = _next_change(memory, changed)
     return not (change and change[0] < other.time) and not _outranks(memory, other)
@@ -123,6 +123,13 @@ def _says_anew(memory: Memory, other: Memory) -> bool:
     """Return whether the user says what a script's candidate says. That may say more, so it gains nothing."""
     is_users = memory.origin is Origin.USER and not memory.scripted
     return is_users and other.scripted and other.status is Status.CANDIDATE
+
+
+def _outlasts(memory: Memory, other: Memory) -> bool:
+    """Return whether it says for good what another prompt said for a while. Merged, it would end too."""
+    if memory.status is not Status.ACTIVE or set(memory.sources) & set(other.sources):
+        return False
+    return is_for_good(memory.text) and end_of(other.text, other.last_said) is not None
 
 
 def _next_change(memory: Memory, changed: list[Memory]) -> tuple[float, Memory] | None:
