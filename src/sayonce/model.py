@@ -123,15 +123,15 @@ class Memory:
     @property
     def instruction_file(self) -> str:
         """The file that it is a line of, such as CLAUDE.md, if any."""
-        return str(self.details.get("file", "")) if self.origin is Origin.IMPORT else ""
+        return str(file) if (file := self.details.get("file")) and self.origin is Origin.IMPORT else ""
 
     def is_kept_by(self, agent: str | None) -> bool:
         """Whether it was read from that agent's own memory files, so that the agent knows it already."""
-        return self.origin is Origin.IMPORT and CLAUDE_MEMORY_TAG in self.tags and self.agent == agent
+        return CLAUDE_MEMORY_TAG in self.tags and self.origin is Origin.IMPORT and self.agent == agent
 
     @property
     def last_said(self) -> float:
-        return max(self.time, self.repeated_at or 0.0)
+        return max(self.time, self.repeated_at) if self.repeated_at else self.time
 
     @property
     def times_said(self) -> list[float]:

@@ -1,5 +1,7 @@
 """Say what a prompt or a statement is about, apart from the words that every day's work shares."""
 
+from functools import lru_cache
+
 from sayonce.language.blanking import words_of
 from sayonce.language.terms import STOP_WORDS, terms
 from sayonce.language.text.references import without_references
@@ -32,6 +34,7 @@ _CORRECTS = Pattern(
 )
 
 
+@lru_cache(maxsize=32)  # At a prompt, each correction is compared with each match.
 def subject_of(text: str) -> frozenset[str]:
     """Return the stems of its telling words. "Commit and push" has none."""
     words = (word for word in terms(without_references(text[:_READ]), query=True) if word not in STOP_WORDS)

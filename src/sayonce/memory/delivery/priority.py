@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from sayonce.language.triggers import triggers_of
@@ -45,17 +46,16 @@ def by_claim(memories: Sequence[Memory], at_hand: str, now: float) -> list[Claim
     """Strongest first. `at_hand` is text about the current work."""
     said = (m for m in memories if m.origin is Origin.USER)
     newest = max(said, key=lambda memory: memory.last_said, default=None)
-    first = sorted(memories, key=lambda m: (m.pinned, m is newest, m.repeats, m.last_said), reverse=True)
     topic = frozenset(_WORD.findall(at_hand.lower()))
-    claims = [_claim(memory, memory is newest, topic, now) for memory in first]
-    claims.sort(key=lambda claim: claim.weight, reverse=True)
+    claims = [_claim(memory, memory is newest, topic, now) for memory in memories]
+    claims.sort(key=attrgetter("weight", "memory.repeats", "memory.last_said"), reverse=True)
     # A rule with a cue will be brought up at its moment anyway. Cues are cached, but slow to derive
     # in a daemon that has just started, so the weakest claims may go unexamined.
     deadline = time.monotonic() + _CUE_SECONDS
     for place, claim in enumerate(claims):
         if time.monotonic() < deadline and triggers_of(claim.memory.current_text):
             claims[place] = Claim(claim.memory, claim.weight - 0.8, claim.reasons)
-    return sorted(claims, key=lambda claim: claim.weight, reverse=True)
+    return sorted(claims, key=attrgetter("weight"), reverse=True)
 
 
 def _claim(memory: Memory, newest: bool, topic: frozenset[str], now: float) -> Claim:
@@ -66,7 +66,7 @@ def _claim(memory: Memory, newest: bool, topic: frozenset[str], now: float) -> C
         reasons["the latest thing that you said"] = 10.0
     if memory.repeats:
         reasons[f"said {memory.repeats + 1} times"] = 1.2 * math.log2(1 + memory.repeats)
-    if (shared := len(topic & _words(memory.text[:500]))) > 1:
+    if topic and (shared := len(topic & _words(memory.text[:500]))) > 1:
         reasons["bears on the work at hand"] = 0.4 * min(shared - 1, 4)
     if memory.kind is Kind.SECURITY:
         reasons["about security"] = 0.6
