@@ -96,7 +96,8 @@ def test_the_plugin_reinstalls_only_its_own_copy_after_a_failure_or_an_update(ho
     (data / "install.log").write_text("install.sh: the installation failed\n")
     assert "trying again" in json.loads(start("first"))["systemMessage"]
     eventually(lambda: len((home.path / "installs").read_text().split()) == 2)
-    launchers.write(str(home.store))
+    home.configure()
+    home.settle()  # A daemon writes the launchers as it starts, so none may start after one is broken below.
     start("first")
     start("second")
     eventually(lambda: "second" in (home.path / "installs").read_text())
