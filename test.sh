@@ -17,7 +17,8 @@ if [ "$(cat "$venv/installed" 2>/dev/null)" != "$wanted" ]; then
     "$venv/bin/python" -m pip install --quiet 'pip>=25.1'
     constraints="--constraint=requirements.lock"
     [ -z "${UNLOCKED:-}" ] || constraints=""
-    "$venv/bin/python" -m pip install --quiet $constraints --editable '.[team,tray]' --group dev
+    # Most installed modules are never imported, and compiling them is half of pip's time.
+    "$venv/bin/python" -m pip install --quiet --no-compile $constraints --editable '.[team,tray]' --group dev
     echo "$wanted" >"$venv/installed"
 fi
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from sayonce.language.detect.normalise import normalise
 from sayonce.language.detect.regression import tokens
 from sayonce.language.detect.scoring import WEIGHTS
@@ -27,6 +29,7 @@ def test_the_shipped_weights_name_no_word_that_is_not_in_the_written_examples():
     assert {word for word in shipped - written if word[0] not in "[#^$"} == set()
 
 
+@pytest.mark.long
 def test_training_learns_to_tell_prompts_of_an_unseen_source_apart(tmp_path, model):
     """The script runs on a copy, with a few of its examples, and with others in the part of real prompts."""
     copy = shutil.copytree(TRAINING, tmp_path / "training", ignore=shutil.ignore_patterns("*.txt"))

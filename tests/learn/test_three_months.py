@@ -2,6 +2,7 @@
 
 import itertools
 
+import pytest
 from learn.world import World, noise
 
 from sayonce import agents
@@ -53,6 +54,7 @@ class Agent:
             self.send(session, "UserPromptSubmit", prompt=remark)
 
 
+@pytest.mark.long
 def test_three_months_stay_small_lose_no_rule_make_one_skill_and_raise_the_nagging_rule(world: World) -> None:
     core, agent, dreaming = world.core, Agent(world), Dreaming(world.core)
     world.configure(max_megabytes=CAP_MEGABYTES)

@@ -3,6 +3,8 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from sayonce.memory import ingest
 from sayonce.memory.queries import search
 from sayonce.memory.search import indexer
@@ -23,6 +25,7 @@ def age(home):
     )
 
 
+@pytest.mark.long
 def test_a_start_closes_the_gaps_in_the_index_and_changes_no_answer(home):
     def answers():
         home.settle()

@@ -15,6 +15,7 @@ def rules(home, folder):
     }
 
 
+@pytest.mark.long
 def test_three_homes_converge_through_a_killed_server_a_restarted_database_and_an_absence(
     postgres, operator, scratch_home
 ):
