@@ -82,7 +82,7 @@ def test_generated_and_rolled_back_prompts_are_not_quoted(core, clock, shop):
     ]:
         say(core, shop, text, **details)
         clock.advance(days=0.001)
-    assert handover(core.store, "s", 500) == 'Goal, in the user\'s words: "Fix the cart total"'
+    assert handover(core.store, "s", 500) == 'First request: "Fix the cart total"'
     step = why._with_session(core, core.projects.at(str(shop)), why.Step(time=core.now()), "s", core.now())
     assert [prompt["text"] for prompt in step.prompts] == ["Fix the cart total"]
 

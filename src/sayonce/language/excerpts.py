@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse
+from itertools import dropwhile
 
 from sayonce.language.authorship import typed_text
 from sayonce.language.blanking import BLANK, pieces, words_of
@@ -50,6 +50,19 @@ _LEFT_OPEN = Pattern(
     r"\bstill (?:fail|need|broken|missing|to do|has to|open)|\bnot yet\b|\bnext steps?\b|\btodo:|"
     r"^remaining\b|\bleft to do|\bremains? to\b|\bblocked (?:on|by)|"
     r"\b(?:could|did|have)(?: not|n['’]t) (?:run|test|verif|finish|get|been)",
+    re.IGNORECASE,
+)
+# These words may be those of an open matter, and yet tell of finished work.
+_ONLY_MENTIONED = Pattern(
+    r'"[^"]*"|“[^“”]*”|`[^`]*`|'  # A quotation.
+    r"\b(?:with|(?:includ|contain|cover|describ)(?:e?s|ing)): .*; .*|"  # The contents of what was written.
+    r"^.*\bbut (?:\w+ ){0,2}(?:now|no longer) (?!with|fail)",  # A concession.
+    re.IGNORECASE,
+)
+_REVERSAL = Pattern(
+    r"[\s(]*(?:however|but|actually|wait(?! (?:for|until)\b)|yet|though|nevertheless|nonetheless|even so|"
+    r"unfortunately|that (?:being )?said|then again|on second thoughts?|on the other hand|scratch that|"
+    r"correction(?=:)|(?:no|oh|hmm+),? (?:wait|but|actually))(?![\w-])",
     re.IGNORECASE,
 )
 _POLITE = Pattern(
@@ -134,24 +147,52 @@ def without_pleasantries(reply: str) -> str:
 
 def gist(sentences: Sequence[str], limit: int) -> str:
     """Return the opening, which is where agents put the result, and any sentence that gives a cause."""
-    sentences = [*sentences[:1], *filterfalse(_LEFT_OPEN.search, sentences[1:])]
+    claims = _claims(sentences)
+    passages = [" ".join(claim) for claim in claims if claim is claims[0] or not _is_open(claim[0])]
     chosen: set[str] = set()
-    for sentence in dict.fromkeys([*sentences[:1], *filter(_CAUSE.search, sentences), *sentences]):
-        if chosen and len(sentence) > limit:
+    for passage in dict.fromkeys([*passages[:1], *filter(_CAUSE.search, passages), *passages]):
+        if chosen and len(passage) > limit:
             break
-        chosen.add(sentence)
-        limit -= len(sentence) + 1
-    return " ".join(_closed(sentence) for sentence in sentences if sentence in chosen)
+        chosen.add(passage)
+        limit -= len(passage) + 1
+    return " ".join(_closed(passage) for passage in passages if passage in chosen)
+
+
+def first_claim(sentences: Sequence[str]) -> str:
+    """Return the first sentence, with whatever takes it back."""
+    return " ".join(_claims(sentences)[0])
 
 
 def opening(text: str, limit: int) -> str:
-    """Return as many whole sentences as fit, or else the start of the first."""
+    """Return as many whole sentences as fit, or else the start of the first.
+
+    It never ends on a sentence that the next one takes back, and is "" if only such sentences fit.
+    """
     ends = [end for _, end in sentence_spans(text[: limit + 20]) if end <= limit]
-    return text[: ends[-1]] if ends and len(text) > limit else _shortened(text, limit)
+    if not ends or len(text) <= limit:
+        return _shortened(text, limit)
+    return text[: max((end for end in ends if not _REVERSAL.match(text[end:])), default=0)]
 
 
 def left_open(sentences: Sequence[str]) -> str:
-    return " ".join(map(_closed, [s for s in sentences if _LEFT_OPEN.search(s)][:2]))
+    """Return the first two matters that are said to be unfinished, each with whatever takes it back."""
+    matters = (list(dropwhile(lambda one: not _is_open(one), claim)) for claim in _claims(sentences))
+    return " ".join([_closed(" ".join(matter)) for matter in matters if matter][:2])
+
+
+def _is_open(sentence: str) -> bool:
+    return bool(_LEFT_OPEN.search(sentence) and _LEFT_OPEN.search(_ONLY_MENTIONED.sub("…", sentence)))
+
+
+def _claims(sentences: Sequence[str]) -> list[list[str]]:
+    """Group each sentence with the one that takes it back. Of a chain of them, keep the last two."""
+    claims: list[list[str]] = []
+    for sentence in sentences:
+        if claims and _REVERSAL.match(sentence):
+            claims[-1] = [_closed(claims[-1][-1]), sentence]
+        else:
+            claims.append([sentence])
+    return claims
 
 
 def _sentences(reply: str) -> list[str]:

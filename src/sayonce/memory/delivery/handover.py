@@ -11,6 +11,7 @@ from sayonce.memory.capture.distil.observations import DISCOVERY
 from sayonce.memory.capture.distil.summaries import current_progress, still_open
 from sayonce.memory.delivery.recent import since_then
 from sayonce.model import STANDING, Event, Filter, Kind, Memory, Origin, Status
+from sayonce.patterns import Pattern
 from sayonce.store import Store
 from sayonce.strings import one_line, tokens
 
@@ -21,6 +22,8 @@ _LONGEST_QUOTE = 400
 _SHORT_PROMPT = 160
 _MOST_QUOTES = 100
 _MOST_REQUESTS = 4  # That set no limit. Earlier ones have been answered.
+# How things stood at that moment, which is no account of work.
+_REMARK = Pattern(r"(?i)(?:there(?:['’]s| is| are)(?! now\b)|(?:it )?(?:looks like|seems|appears))\b")
 
 
 def handover(store: Store, session: str, max_tokens: int, told: Set[int] = frozenset()) -> str:
@@ -43,9 +46,7 @@ def handover(store: Store, session: str, max_tokens: int, told: Set[int] = froze
     first = next((prompt for prompt in prompts if prompt.time > progress.merged_at), None)
     goal = first.text if first else ""
     room = _Room(max_tokens)
-    goal_lines = room.take(
-        "", [f"Goal, in the user's words: {excerpts.quoted(goal, max_tokens)}"] if goal else [], 1
-    )
+    goal_lines = room.take("", [f"First request: {excerpts.quoted(goal, max_tokens)}"] if goal else [], 1)
     open_lines = room.take("", still_open(seen[::-1], progress), 0.4)
     files = excerpts.listed(progress.in_hand, 6)
     file_lines = room.take("", [f"Files in hand: {files}"] if files else [], 0.3)
@@ -55,7 +56,7 @@ def handover(store: Store, session: str, max_tokens: int, told: Set[int] = froze
     decided = (_decision(memory) for memory in active if memory.id not in told and memory.text not in goal)
     decision_lines = room.take("Decided in this session:", decided, 0.3)
     reports = [memory for memory in done if "told" in memory.details and memory.time > progress.landed_at]
-    work = (f"#{memory.id} {memory.title}" for memory in reports[:2])
+    work = (f"#{memory.id} {memory.title}" for memory in reports[:2] if not _REMARK.match(memory.title))
     work_lines = room.take("Done most recently (memory_get has the detail):", work, 0.25)
     shown = "\n".join([*decision_lines, *(memory.text for memory in active if memory.id in told)])
     others = [prompt for prompt in prompts if prompt is not first and prompt.text not in shown]

@@ -88,7 +88,7 @@ def observe(stretch: Stretch, settled: Mapping[int, ShellRun], recalled: Sequenc
         uid=uid_at(events[0]),
         kind=Kind.OBSERVATION,
         origin=Origin.TOOL,
-        title=one_line(sentences[0] if gist else facts[0], TITLE_LIMIT),
+        title=one_line(excerpts.first_claim(sentences) if gist else facts[0], TITLE_LIMIT),
         text=text,
         tags=tags,
         files=tuple(change.path for change in files) or _read(events),
