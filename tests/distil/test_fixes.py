@@ -243,3 +243,19 @@ def test_an_old_fix_is_told_only_if_todays_rule_finds_it_too(talk, again, told):
 
     assert bool(known_fix(talk, "make test", NO_DATABASE)) is told
     assert talk.core.store.memories.by_uid("old").status == "active"
+
+
+@pytest.mark.parametrize(
+    ("again", "is_cure"),
+    [
+        ("cd {folder} && go test ./cart/... ./tax/...", False),
+        ("go test ./cart/... tools/bin/report", False),
+        ("/opt/go/bin/go test ./cart/...", True),
+        ("GOWORK=off go test ./cart/... ./tax/...", True),
+    ],
+)
+def test_one_more_path_to_work_on_is_no_cure(talk, again, is_cure):
+    error = "Error: lstat ./cart/: no such file or directory"
+    talk.runs("go test ./cart/...", error, 1)
+    talk.runs(again.format(folder=talk.folder), printed("go-pass"))
+    assert any("Ran it as" in memory.text for memory in talk.memories()) is is_cure

@@ -125,7 +125,10 @@ def _run_otherwise(failure: ShellRun, following: ShellRun, *, alone: bool) -> bo
     """Return whether it had another launcher or setting or, with nothing else done, other flags."""
     before, after = _spelled(failure), _spelled(following)
     launchers = [{step[0] for step in run.steps} for run in (failure, following)]
-    if launchers[1] - launchers[0] or set(_SETTING.findall(after)) - set(_SETTING.findall(before)):
+    # A path that is handed to the command says what to work on, and not how.
+    operands = {word for step in following.steps for word in step[1:] if "=" not in word}
+    settings = set(_SETTING.findall(after)) - set(_SETTING.findall(before)) - operands
+    if launchers[1] - launchers[0] or settings:
         return alone or bool(_WRONG_FOLDER.search(failure.problems[0].message))
     dropped = [flag for flag in _flags(failure) - _flags(following) if flag.lstrip("-") in failure.event.text]
     return alone and bool(dropped or _flags(following) - _flags(failure))
