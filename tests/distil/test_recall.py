@@ -50,11 +50,18 @@ def test_a_finding_is_told_without_its_files_or_its_sessions_summary(talk):
 
 
 def test_a_report_ends_when_its_files_change_again_but_a_cause_does_not(talk):
-    works(talk, CAUSE)
     works(talk, REPORT)
-    assert set(told(talk, ABOUT_EXPORT)) == {CAUSE, REPORT}
+    works(talk, CAUSE)
     works(talk, "Rewrote the module around one table.")
     assert told(talk, ABOUT_EXPORT) == [CAUSE]
+
+
+def test_a_cause_ends_when_its_files_are_changed_on_the_same_subject(talk):
+    works(talk, CAUSE)
+    works(talk, REPORT)
+    assert told(talk, ABOUT_EXPORT) == [REPORT]
+    works(talk, "Rewrote the module around one table.")
+    assert told(talk, ABOUT_EXPORT) == []
 
 
 def test_the_users_correction_takes_the_place_of_what_it_corrects(talk):

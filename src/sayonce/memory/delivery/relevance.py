@@ -1,6 +1,6 @@
 """Choose, among the memories that match a prompt, the few that are worth the agent's tokens."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache
 
@@ -17,6 +17,7 @@ from sayonce.toolchain import outputs
 _MOST = 3
 _MOST_HISTORY = 2
 _PASTE_READ = 20_000
+_LATER_READ = 10  # Observations of a file.
 _SHARED = 2  # Words of the prompt's subject that a line about past work must have.
 _SHARE = 0.6  # Of the prompt's subject. A report of other work on the same files has less.
 _MANY_SHARED = 4  # No line has that share of a long prompt. It needs this many words,
@@ -133,21 +134,28 @@ def _as_told(store: MemoryStore, memory: Memory, subject: frozenset[str]) -> Mem
     is_close = shared >= _MANY_SHARED and (memory.score or 0.0) >= _CLEAR_MARGIN
     if not is_close and shared < max(_SHARED, _SHARE * len(subject)):
         return None
-    lasts = memory.kind is not Kind.OBSERVATION or _REASON.search(memory.text)
-    return memory if lasts or _still_holds(store, memory) else None
+    return memory if memory.kind is not Kind.OBSERVATION or _still_holds(store, memory, subject) else None
 
 
-def _still_holds(store: MemoryStore, observation: Memory) -> bool:
-    """Return whether it tells of more than progress, about files that no later work has touched."""
-    if _PROGRESS.search(observation.text):
-        return False
+def _still_holds(store: MemoryStore, observation: Memory, subject: frozenset[str]) -> bool:
+    """Return whether it tells of more than progress, about files that no later work has touched.
+
+    One that gives a reason outlasts other work on its files, but not work on the same subject.
+    """
+    if _REASON.search(observation.text):
+        reports = (one.text.partition("\n")[0] for one in _work_since(store, observation, _LATER_READ))
+        return all(len(subject_of(report) & subject) < _SHARED for report in reports)
+    return not (_PROGRESS.search(observation.text) or any(_work_since(store, observation, 3)))
+
+
+def _work_since(store: MemoryStore, observation: Memory, most: int) -> Iterator[Memory]:
+    """Yield the later changes to its files, among the `most` latest observations of each."""
     later = Filter(
         projects=(observation.project_id,), kinds=(Kind.OBSERVATION,), since=observation.time + 0.001
     )
-    since = (
-        one for file in observation.files[:5] for one in store.memories.find(replace(later, file=file), 3)
-    )
-    return all(DISCOVERY in one.tags for one in since)
+    for file in observation.files[:5]:
+        found = store.memories.find(replace(later, file=file), most)
+        yield from (one for one in found if DISCOVERY not in one.tags)
 
 
 def _correction_of(memory: Memory, corrections: Sequence[Memory]) -> Memory | None:
