@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from sayonce.embed.onnx import OnnxEmbedder
 from sayonce.embed.simhash import SimHashEmbedder
 from sayonce.language.detect import detect, kind_of
+from sayonce.language.detect.detector import choose, weigh
+from sayonce.language.detect.scoring import Thresholds, scorer_for
 from sayonce.model import Kind
 
 RULE = "From now on, keep prices in integer cents."
@@ -26,6 +29,10 @@ def kept(prompt, embedder, **context):
         RULE,
         "Never push to main.",
         "Going forward, write the test first.",
+        "Going forward, I'd like you to lint with ruff.",
+        "Moving forward, I want you to squash before merging.",
+        "I need you to always sign the tags.",
+        "Additionally, never log request bodies.",
         "Before a release, always update the changelog.",
         "use pnpm, not npm",
         "use ruff format, not black",
@@ -103,6 +110,8 @@ def test_steering_chatter_and_pasted_text_do_not_even_become_candidates(prompt, 
         "Write a poem about why you should never use floats.",
         "You are a strict grader. Always reply with a number.",
         "Remember to close the ticket.",
+        "I'd like you to add a column for the due date.",
+        "In the future I'd like us to support Postgres.",
         "don't add the screenshots to these commits",
         "don't put it in PRs",
         "go ahead, and make sure all tests pass before every commit",
@@ -128,6 +137,10 @@ def test_questions_reports_and_tasks_are_not_kept_for_holding_a_rules_words(prom
             ["You force-pushed to main. Never do that again."],
         ),
         (
+            "The fixtures are generated. Never edit them by hand.",
+            ["The fixtures are generated. Never edit them by hand."],
+        ),
+        (
             "Our conventions:\n- tabs\n- one class a file",
             ["Our conventions: tabs", "Our conventions: one class a file"],
         ),
@@ -151,6 +164,19 @@ def test_questions_reports_and_tasks_are_not_kept_for_holding_a_rules_words(prom
 )
 def test_what_is_kept_stands_by_itself_without_the_task_around_it(prompt, texts, embedder):
     assert kept(prompt, embedder) == texts
+
+
+def test_likelier_guesses_do_not_crowd_out_what_may_change_a_rule():
+    prompt = "Quality matters. Reviews matter. Tests matter. I'd like you to indent with tabs."
+    found = [
+        replace(one, score=-1.0 if "tabs" in one.statement.text else 0.5)
+        for one in weigh(prompt, scorer_for(None))
+    ]
+    catches = choose(prompt, found, Thresholds(sure=2.0, candidate=0.0))
+    assert [catch.text for catch in catches if catch.faint and catch.firm] == [
+        "I'd like you to indent with tabs."
+    ]
+    assert len(catches) == 4
 
 
 def test_a_rule_that_points_at_nothing_is_left_for_the_agent_to_reword(embedder):

@@ -192,7 +192,11 @@ def _capped(catches: list[Catch]) -> list[Catch]:
     """Keep a rule book from flooding the briefing. What was stated plainly is at least a candidate."""
     ranked = sorted(catches, key=lambda catch: -catch.confidence)
     surplus = [catch for catch in ranked if catch.sure][_MAX_SURE:]
-    dropped = [catch for catch in ranked if not (catch.sure or catch.plain)][_MAX_GUESSES:]
+    guesses = [catch for catch in ranked if not (catch.sure or catch.plain)]
+    # What may change a rule has places of its own: were it crowded out, the outdated rule would stand.
+    dropped = [catch for catch in guesses if not catch.faint][_MAX_GUESSES:]
+    dropped += [catch for catch in guesses if catch.faint and catch.firm][_MAX_GUESSES:]
+    dropped += [catch for catch in guesses if catch.faint and not catch.firm]
     return [
         replace(catch, sure=False, firm=False) if catch in surplus else catch
         for catch in catches

@@ -13,7 +13,8 @@ from sayonce.patterns import Pattern, any_of, phrases
 _FILLER = any_of(
     """please, also, and, but, so, just, ok, okay, oh, no, nope, yes, yeah, hey, btw, fyi, actually, well,
     again, now, then, note, important, ps, wait, hmm, ugh, seriously, by the way, one more thing, in general,
-    remember, reminder, sorry, thanks, great, good, cool, right, alright, plus, however"""
+    remember, reminder, sorry, thanks, great, good, cool, right, alright, plus, however, additionally,
+    finally, lastly, another thing, one last thing"""
 )
 _OPENING = rf"^\W{{0,3}}(?:{_FILLER}\b[\s,.:;!-]{{1,4}}){{0,4}}"
 _CLAUSE = rf"(?:^\W{{0,3}}|[,;:] |\(| - )(?:{_FILLER}\b[\s,:!-]{{1,4}}){{0,3}}"
@@ -30,6 +31,7 @@ _VERB = rf"(?!{_NOT_A_VERB}\b|(?:show|display|render|hide) (?!me\b))(?:[a-z]{{2,
 _EVER = rf"(?:always|never(?:,? ever)?|do not ever) {_VERB}"
 _NAME = r"(?!(?:the|a|an|this|that|it|them|these|those|my|your|one)\b)[a-z_@.][\w@./+#-]{0,40}"
 _MODAL = any_of("should, must, need to, needs to, have to, has to, ought to, shall")
+_ASKS = r"i (?:also |now |really )?(?:want|need|would like) you to"
 RULE_BOOK = r"(?:(?:claude|agents|gemini)(?:\.local)?\.md|your (?:rules|instructions|memory))"
 _FROM_HERE_ON = any_of("going forward, moving forward, in (?:the )?future, next time, as a (?:general )?rule")
 _PROJECTS = (
@@ -39,12 +41,12 @@ _PROJECTS = (
 PLAIN = {
     "from now on": Pattern(r"\b(?:from now on|from (?:here|this point) (?:on|forward)|henceforth)\b"),
     "going forward": Pattern(
-        rf"{_OPENING}{_FROM_HERE_ON},? (?:please |(?:we|you) {_MODAL} |i want |lets )?"
+        rf"{_OPENING}{_FROM_HERE_ON},? (?:please |(?:we|you) {_MODAL} |{_ASKS} |i want |lets )?"
         rf"(?!(?:we|i|you|they|maybe)\b){_VERB}"
     ),
     "always or never": Pattern(
         rf"(?:{_OPENING}(?:we )?|[;:] | - |\bplease |(?<!why )\b(?:we|you) {_MODAL} "
-        rf"|\bwant you to |\b(?:can|could|would) you )"
+        rf"|\b(?:want|need|would like) you to |\b(?:can|could|would) you )"
         rf"(?!(?:always|never) (?:get|see|end up|have)\b){_EVER}"
         rf"|{_OPENING}(?:when|whenever|before|after|in|for|do not|use) [^,]{{1,80}}, {_EVER}"
     ),
@@ -116,6 +118,7 @@ _DIRECTIVE = Pattern(
     r"|\b(?:should|must|needs to|has to|always|never|ever|make sure|ensure|belongs?)\b"
     r"|\b(?:we|i) (?:really |just )?"
     r"(?:do not (?:want|need|use|like|care)|only|use|want|prefer|would rather|(?:have )?decided)\b"
+    rf"|\b{_ASKS}\b|\bwe (?:are )?now (?!have\b|need\b|get\b|see\b)"
     r"|\b(?:please no|lets (?:not|avoid|keep))\b|, not (?:\S{1,30} ){0,3}\S{1,30}$"
 )
 _DECIDES = phrases(
@@ -141,6 +144,7 @@ _POINTS_BACK = Pattern(
     r"(?:(?:always|never|do not(?: ever)?|stop) )?"
     r"(?:do|doing|remember|use|using|keep|follow|touch|edit|run) (?:that|this|it|them|those)"
     r"(?: that way| this way| like that| in mind)?(?: again| from now on| in the future| please)?\W{0,3}$"
+    rf"|{_OPENING}(?:(?:from now on|{_FROM_HERE_ON}),? )?(?:always|never) \w{{2,20}} them\b"
 )
 
 
