@@ -66,3 +66,10 @@ def test_a_remark_on_how_things_stand_is_not_handed_over_as_done(talk, reply, is
     talk.replies(reply)
     talk.memories()
     assert (reply in handover(talk.core.store, talk.session, 700)) is is_work
+
+
+def test_a_cause_from_further_down_is_not_passed_off_as_the_next_sentence():
+    opening, cause = "The upload is rejected.", "The root cause is a stale index."
+    between = "Then I looked into the search, which has been slow ever since the last release."
+    assert excerpts.gist([opening, between, cause], 70) == f"{opening} […] {cause}"
+    assert excerpts.gist([opening, cause, between], 70) == f"{opening} {cause}"

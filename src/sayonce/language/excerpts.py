@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, groupby
 
 from sayonce.language.authorship import typed_text
 from sayonce.language.blanking import BLANK, pieces, words_of
@@ -155,7 +155,9 @@ def gist(sentences: Sequence[str], limit: int) -> str:
             break
         chosen.add(passage)
         limit -= len(passage) + 1
-    return " ".join(_closed(passage) for passage in passages if passage in chosen)
+    # A gap is shown, or a later cause would read as that of the opening.
+    runs = (run for is_kept, run in groupby(passages, chosen.__contains__) if is_kept)
+    return " […] ".join(" ".join(map(_closed, run)) for run in runs)
 
 
 def first_claim(sentences: Sequence[str]) -> str:
